@@ -12,6 +12,8 @@ target_include_directories(npu_options SYSTEM INTERFACE ${NPU_GENERATED_DIR})
 target_compile_options(npu_options INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                        -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-O2>
                        $<$<BOOL:${NPU_WARNINGS_AS_ERRORS}>:-Werror>)
+# Float arithmetic is defined to the last bit, so a product and a sum must stay two steps.
+target_compile_options(npu_options INTERFACE -ffp-contract=off)
 # GCC 12 reports overlaps inside std::string that cannot happen (GCC bug 105329).
 target_compile_options(npu_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 # Clang warns of a deprecated function inside the std::stable_sort of libstdc++ 12.

@@ -1,24 +1,36 @@
 npu_library(npu_ir
   SOURCES
+    ir/compute.cc
     ir/expression.cc
     ir/graph.cc
     ir/ranges.cc
+    ir/value.cc
     ir/verify.cc
+    ir/verify_core.cc
     plan/arena.cc
+    plan/copies.cc
   USES npu_support)
 
-npu_library(npu_reference SOURCES reference/interpreter.cc USES npu_ir)
+npu_library(npu_reference SOURCES reference/cores.cc reference/interpreter.cc USES npu_ir)
 
 npu_library(npu_lower
   SOURCES
     lower/builder.cc
     lower/contraction.cc
     lower/elementwise.cc
+    lower/gather.cc
+    lower/movement.cc
+    lower/old_builder.cc
     lower/pooling.cc
     lower/quantization.cc
+    lower/real.cc
+    lower/reductions.cc
+    lower/shapes.cc
     lower/softmax.cc
+    lower/sums.cc
+    lower/term.cc
     lower/window.cc
-  USES npu_ir)
+  USES npu_reference)
 
 npu_library(npu_passes
   SOURCES

@@ -5,6 +5,7 @@
 #include "codegen/cuda/call.h"
 #include "codegen/cuda/spell.h"
 #include "codegen/cuda/weights.h"
+#include "support/base/diagnostic.h"
 
 namespace npu::cuda {
 namespace {
@@ -148,7 +149,12 @@ CoreCall plan(const ir::Graph& graph, const ir::Operator& op, const ir::Map& /*c
 }  // namespace
 
 CoreCall plan_core(const ir::Graph& graph, const ir::Operator& op) {
-  return std::visit([&](const auto& core) { return plan(graph, op, core); }, op.core);
+  return std::visit(
+      [&](const auto& core) -> CoreCall {
+        if constexpr (requires { plan(graph, op, core); }) return plan(graph, op, core);
+        fail("the CUDA back end lacks the core of '{}'", op.name());
+      },
+      op.core);
 }
 
 }  // namespace npu::cuda

@@ -52,7 +52,7 @@ class ExpressionWriter {
       case Opcode::Core:
         return {"core"};
       case Opcode::Constant:
-        return {.known = {node.value}};
+        return {.known = {static_cast<int32_t>(node.value)}};
       case Opcode::Side:
         return read_side(op_.sides[node.value]);
       case Opcode::Table:
@@ -99,7 +99,7 @@ class ExpressionWriter {
       return a;
     }
     if (!a.known.empty() || !b.is_scalar()) return apply(node);
-    return {a.vector, ir::compute(node.opcode, a.offset, b.known[0], 0)};
+    return {a.vector, static_cast<int32_t>(ir::compute(node.opcode, ir::Lane::I32, a.offset, b.known[0]))};
   }
 
   // Whether `node` adds a constant to the core's result, and nothing else sees that result.

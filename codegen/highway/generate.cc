@@ -4,6 +4,7 @@
 
 #include "codegen/highway/cores.h"
 #include "codegen/highway/kernels/layout.h"
+#include "support/base/diagnostic.h"
 #include "support/base/embedded_file.h"
 #include "support/base/format.h"
 #include "support/base/text.h"
@@ -62,7 +63,15 @@ Program write_model(const ir::Graph& graph) {
   for (size_t i = 0; i < graph.outputs.size(); ++i) output_ports[graph.outputs[i]] = i;
   for (const ir::Operator& op : graph.operators) {
     builder.start_step(format("{} makes {}", string_literal(op.name()), describe(graph[op.output])));
-    std::visit([&](const auto& core) { write_operator(builder, op, core); }, op.core);
+    std::visit(
+        [&](const auto& core) {
+          if constexpr (requires { write_operator(builder, op, core); }) {
+            write_operator(builder, op, core);
+          } else {
+            fail("the Highway back end lacks the core of '{}'", op.name());
+          }
+        },
+        op.core);
     if (const auto port = output_ports.find(op.output); port != output_ports.end()) {
       write_transfer(builder, op.output, builder.tensor(op.output), format("outputs[{}]", port->second));
     }

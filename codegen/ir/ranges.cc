@@ -29,19 +29,23 @@ Interval rescaled_range(Interval x, Interval multiplier, Interval shift) {
   return {std::min(farthest(x.min), 0), std::max(farthest(x.max), 0)};
 }
 
-Interval contraction_range(const Graph& graph, const Contraction& contraction) {
+template <typename MultiplyingCore>
+Interval sum_range(const Graph& graph, const MultiplyingCore& contraction, int64_t terms) {
   const auto less_zero = [&](const View& view, int32_t zero) {
     const Interval whole = value_range(graph[view.tensor].type.element);
     return Interval{whole.min - zero, whole.max - zero};
   };
   const Interval term = product_range(less_zero(contraction.input, contraction.input_zero),
                                       less_zero(contraction.weights, contraction.weight_zero));
-  const int64_t terms = element_count(contraction.weights.shape) / contraction.weights.shape[0];
   return unless_it_wraps({terms * term.min, terms * term.max});
 }
 
 Interval core_range(const Graph& graph, const Core& core) {
-  if (const auto* contraction = std::get_if<Contraction>(&core)) return contraction_range(graph, *contraction);
+  if (const auto* contraction = std::get_if<Contraction>(&core)) {
+    const Shape& weights = contraction->weights.shape;
+    return sum_range(graph, *contraction, element_count(weights) / weights[0]);
+  }
+  if (const auto* product = std::get_if<Product>(&core)) return sum_range(graph, *product, product->input.shape[2]);
   const auto* reduction = std::get_if<Reduction>(&core);
   const bool picks_an_element = reduction != nullptr && reduction->reducer != Reducer::Sum;
   return picks_an_element ? element_range(graph[reduction->input.tensor]) : kAnything;
@@ -57,18 +61,28 @@ Interval node_range(const Graph& graph, const Operator& op, const Node& node, st
   const Interval b = argument(1);
   const Interval c = argument(2);
   const bool arguments_are_known = a.min == a.max && b.min == b.max && c.min == c.max;
+  if (node.opcode == Opcode::Constant) return {node.value, node.value};
   if (arguments_are_known && arity(node.opcode) > 0 && node.opcode != Opcode::Table) {
-    const int32_t value = compute(node.opcode, a.min, b.min, c.min);
+    const Value value = node.opcode == Opcode::Convert
+                            ? convert(a.min, op.expression[node.arguments[0]].lane, node.lane)
+                            : compute(node.opcode, node.lane, a.min, b.min, c.min);
     return {value, value};
   }
+  if (node.lane != Lane::I32) return value_range(ElementType::I64);
   switch (node.opcode) {
     case Opcode::Core:
       return core_range(graph, op.core);
     case Opcode::Side:
     case Opcode::Table:
       return element_range(graph[op.sides[node.value].tensor]);
-    case Opcode::Constant:
-      return {node.value, node.value};
+    case Opcode::Less:
+    case Opcode::Equal:
+      return {0, 1};
+    case Opcode::Select:
+      return {std::min(b.min, c.min), std::max(b.max, c.max)};
+    case Opcode::ShiftRight:
+      return b.min != b.max ? kAnything
+                            : Interval{scalar::shift_right(a.min, b.min), scalar::shift_right(a.max, b.min)};
     case Opcode::Add:
       return unless_it_wraps({a.min + b.min, a.max + b.max});
     case Opcode::Subtract:
@@ -82,7 +96,8 @@ Interval node_range(const Graph& graph, const Operator& op, const Node& node, st
     case Opcode::Minimum:
     case Opcode::Maximum:
     case Opcode::Clamp:  // None of the three falls when an argument rises.
-      return {compute(node.opcode, a.min, b.min, c.min), compute(node.opcode, a.max, b.max, c.max)};
+      return {compute(node.opcode, node.lane, a.min, b.min, c.min),
+              compute(node.opcode, node.lane, a.max, b.max, c.max)};
     case Opcode::CountLeadingZeros:
       return {0, 32};
     default:

@@ -17,11 +17,16 @@ void verify_shape(const Shape& shape) {
   }
 }
 
+void verify_size(const Bytes& contents, const TensorType& type) {
+  if (std::ssize(contents) != type.bytes()) {
+    fail("it holds {} bytes, but {} needs {}", contents.size(), to_string(type), type.bytes());
+  }
+}
+
 void verify_tensor(const Tensor& tensor) {
   verify(tensor.type);
-  if (tensor.constant && std::ssize(*tensor.constant) != tensor.type.bytes()) {
-    fail("it holds {} bytes, but {} needs {}", tensor.constant->size(), to_string(tensor.type), tensor.type.bytes());
-  }
+  if (tensor.constant) verify_size(*tensor.constant, tensor.type);
+  if (tensor.required) verify_size(*tensor.required, tensor.type);
 }
 
 void verify_covers(const Shape& shape, const Tensor& tensor) {
@@ -31,62 +36,38 @@ void verify_covers(const Shape& shape, const Tensor& tensor) {
   }
 }
 
-void expect_rank(std::string_view what, const Shape& shape, size_t rank) {
-  if (shape.size() != rank) fail("the shape of its {} is {}, not one of {} dimensions", what, to_string(shape), rank);
-}
-
-void expect_shape(std::string_view what, const Shape& shape, const Shape& wanted) {
-  if (shape != wanted) fail("the shape of its {} is {}, not {}", what, to_string(shape), to_string(wanted));
-}
-
-template <typename WindowedCore>
-void verify_window(const WindowedCore& core, const Shape& results) {
-  expect_rank("input", core.input.shape, 4);
-  expect_rank("results", results, 4);
-  verify(core.rows);
-  verify(core.columns);
-  if (core.rows.taps * core.columns.taps > kMaxWindowTaps) {
-    fail("its window has {} x {} taps, and the limit is {} in all", core.rows.taps, core.columns.taps, kMaxWindowTaps);
-  }
-}
-
-void verify_factor(const Tensor& tensor, int32_t zero_point) {
-  if (byte_size(tensor.type.element) != 1) fail("'{}' is {}, not i8 or u8", tensor.name, name(tensor.type.element));
-  if (!value_range(tensor.type.element).contains(zero_point)) {
-    fail("the zero point of '{}' is {}, which is outside {}", tensor.name, zero_point, name(tensor.type.element));
-  }
-}
-
-void verify_core(const Graph&, const Map&, const Shape& results) {
-  if (results.empty()) fail("the shape of its results has no dimensions");
-}
-
-void verify_core(const Graph& graph, const Contraction& core, const Shape& results) {
-  verify_window(core, results);
-  verify_factor(graph[core.input.tensor], core.input_zero);
-  verify_factor(graph[core.weights.tensor], core.weight_zero);
-  if (!graph[core.weights.tensor].constant) fail("its weights are not constant");
-  const int64_t channels = core.input.shape[3];
-  const int64_t filters = results[3];
-  if (core.groups < 1 || channels % core.groups != 0 || filters % core.groups != 0) {
-    fail("{} channels and {} filters do not split into {} groups", channels, filters, core.groups);
-  }
-  expect_shape("weights", core.weights.shape, {filters, core.rows.taps, core.columns.taps, channels / core.groups});
-  expect_shape("results", results, {core.input.shape[0], results[1], results[2], filters});
-}
-
-void verify_core(const Graph&, const Pooling& core, const Shape& results) {
-  verify_window(core, results);
-  expect_shape("results", results, {core.input.shape[0], results[1], results[2], core.input.shape[3]});
-}
-
-void verify_core(const Graph&, const Reduction& core, const Shape& results) {
-  expect_rank("input", core.input.shape, 3);
-  expect_shape("results", results, {core.input.shape[0], 1, core.input.shape[2]});
-}
-
 bool broadcasts_to(const Shape& side, const Shape& results) {
   return std::ranges::equal(side, results, [](int64_t extent, int64_t full) { return extent == full || extent == 1; });
+}
+
+void expect_lane(std::string_view what, NodeId id, Lane lane, Lane wanted) {
+  if (lane != wanted) fail("{} node {} is {}, not {}", what, id, name(lane), name(wanted));
+}
+
+Lane argument_lane(const Node& node, int index) {
+  if (node.opcode == Opcode::RescaleWide && index == 0) return Lane::I64;
+  return node.opcode == Opcode::Table ? Lane::I32 : node.lane;
+}
+
+void verify_lanes(const Graph& graph, const Operator& op, NodeId id) {
+  const Node& node = op.expression[id];
+  if (!works_in(node.opcode, node.lane)) fail("{} does not work on {}", name(node.opcode), name(node.lane));
+  if (node.opcode == Opcode::Core) expect_lane("the core's", id, node.lane, core_lane(graph, op.core));
+  if (node.reads_side()) {
+    expect_lane("a side input's", id, node.lane, lane_of(graph[op.sides[node.value].tensor].type.element));
+  }
+  if (node.opcode == Opcode::Constant && node.lane != Lane::I64) {
+    const Interval fits = node.lane == Lane::I32 ? value_range(ElementType::I32) : Interval{0, UINT32_MAX};
+    if (!fits.contains(node.value)) fail("the constant {} does not fit {}", node.value, name(node.lane));
+  }
+  for (int i = 0; i < arity(node.opcode); ++i) {
+    const Lane lane = op.expression[node.arguments[i]].lane;
+    if (node.opcode != Opcode::Convert) {
+      expect_lane(format("an argument of {} in", name(node.opcode)), id, lane, argument_lane(node, i));
+    } else if (lane == node.lane) {
+      fail("node {} converts {} to itself", id, name(lane));
+    }
+  }
 }
 
 void verify_node(const Graph& graph, const Operator& op, NodeId id) {
@@ -105,18 +86,48 @@ void verify_node(const Graph& graph, const Operator& op, NodeId id) {
       !(op.expression.constant_value(node.arguments[1]) && op.expression.constant_value(node.arguments[2]))) {
     fail("the bounds of a clamp are not constants");
   }
+  verify_lanes(graph, op, id);
 }
 
 void verify_expression(const Graph& graph, const Operator& op) {
   if (op.expression.nodes.empty()) fail("its expression is empty");
+  if (op.expression.nodes.size() > kMaxNodes) {
+    fail("its expression has {} nodes, and the limit is {}", op.expression.nodes.size(), kMaxNodes);
+  }
   for (NodeId id = 0; id <= op.expression.result(); ++id) verify_node(graph, op, id);
+  const ElementType output = graph[op.output].type.element;
+  const Lane result = op.expression.nodes.back().lane;
+  if (result != lane_of(output)) fail("its result is {}, which cannot be stored as {}", name(result), name(output));
 
+  if (std::ranges::none_of(op.expression.nodes, is_rescale, &Node::opcode)) return;
   const std::vector<Interval> ranges = node_ranges(graph, op);
   for (const Node& node : op.expression.nodes) {
-    if (node.opcode == Opcode::Rescale && !Interval{-31, 31}.contains(ranges[node.arguments[2]])) {
+    if (is_rescale(node.opcode) && !Interval{-31, 31}.contains(ranges[node.arguments[2]])) {
       fail("the shift of a rescale may lie outside [-31, 31]");
     }
   }
+}
+
+void verify_copy(const Graph& graph, const Operator& op) {
+  if (op.expression.nodes.size() != 1 || op.expression[0].opcode != Opcode::Core || !op.sides.empty()) {
+    fail("a move or a gather can have no expression");
+  }
+  const ElementType output = graph[op.output].type.element;
+  std::vector<const View*> inputs = op.reads();
+  if (std::holds_alternative<Gather>(op.core)) inputs.pop_back();
+  for (const View* view : inputs) {
+    const Tensor& input = graph[view->tensor];
+    if (input.type.element != output)
+      fail("it cannot copy '{}', of {}, to {}", input.name, name(input.type.element), name(output));
+  }
+}
+
+void verify_state(const Graph& graph, const State& state) {
+  const TensorType& type = graph[state.before].type;
+  if (graph[state.after].type != type)
+    fail("it is {}, but its next value is {}", to_string(type), to_string(graph[state.after].type));
+  if (!state.initial) fail("it has no initial value");
+  verify_size(*state.initial, type);
 }
 
 // Follows the graph in order, and so knows which tensors have a value so far.
@@ -132,12 +143,9 @@ class FlowVerifier {
   void verify_operator(const Operator& op) {
     for (const View* view : op.reads()) {
       if (origin(view->tensor) == Origin::None) fail("it reads '{}' before that is made", graph_[view->tensor].name);
-      verify_covers(view->shape, graph_[view->tensor]);
     }
     define(op.output, Origin::Operator);
-    verify_covers(op.shape, graph_[op.output]);
-    std::visit([&](const auto& core) { verify_core(graph_, core, op.shape); }, op.core);
-    verify_expression(graph_, op);
+    verify(graph_, op);
   }
 
   void verify_output(TensorId id) {
@@ -166,7 +174,6 @@ class FlowVerifier {
 }  // namespace
 
 void verify(const TensorType& type) {
-  if (type.element > ElementType::I32) fail("tensors of {} are not supported", name(type.element));
   verify_shape(type.shape);
   if (type.bytes() > kMaxTensorBytes) fail("{} is over the limit of {} MiB", to_string(type), kMaxTensorBytes >> 20);
 }
@@ -184,16 +191,30 @@ void verify(const WindowAxis& axis) {
   expect("padding", axis.pad_before, 0);
 }
 
+void verify(const Graph& graph, const Operator& op) {
+  for (const View* view : op.reads()) verify_covers(view->shape, graph[view->tensor]);
+  verify_covers(op.shape, graph[op.output]);
+  verify(graph, op.core, op.shape);
+  verify_expression(graph, op);
+  if (op.only_copies()) verify_copy(graph, op);
+}
+
 void verify(const Graph& graph) {
+  if (graph.operators.size() > kMaxOperators) {
+    fail("the graph has {} operators, and the limit is {}", graph.operators.size(), kMaxOperators);
+  }
   for (const Tensor& tensor : graph.tensors) {
     with_context(format("tensor '{}'", tensor.name), [&] { verify_tensor(tensor); });
   }
   FlowVerifier flow(graph);
-  for (const TensorId id : graph.inputs) flow.verify_input(id);
+  for (const TensorId id : graph.arguments()) flow.verify_input(id);
   for (const Operator& op : graph.operators) {
     with_context(format("operator '{}'", op.name()), [&] { flow.verify_operator(op); });
   }
-  for (const TensorId id : graph.outputs) flow.verify_output(id);
+  for (const TensorId id : graph.results()) flow.verify_output(id);
+  for (const State& state : graph.states) {
+    with_context(format("state '{}'", graph[state.before].name), [&] { verify_state(graph, state); });
+  }
 }
 
 }  // namespace npu::ir

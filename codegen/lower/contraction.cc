@@ -1,6 +1,6 @@
 // Convolutions and fully connected layers: a contraction to 32 bits, then maps for the bias, the rescale and the
 // activation.
-#include "codegen/lower/builder.h"
+#include "codegen/lower/old_builder.h"
 #include "support/base/diagnostic.h"
 
 namespace npu::lower {
@@ -8,14 +8,15 @@ namespace {
 
 Shape per_channel(const Shape& image) { return {1, 1, 1, image[3]}; }
 
-ir::View add_bias(Builder& builder, const ir::View& sums, ir::TensorId bias) {
+ir::View add_bias(OldBuilder& builder, const ir::View& sums, ir::TensorId bias) {
   ir::Operator op = start_map(sums);
   const ir::NodeId sum = op.expression.result();
   op.expression.apply(ir::Opcode::Add, sum, read_side(op, {bias, per_channel(sums.shape)}));
   return builder.step("biased", ElementType::I32, std::move(op));
 }
 
-ir::NodeId rescale_channels(Builder& builder, ir::Operator& op, ir::NodeId x, std::span<const Multiplier> multipliers) {
+ir::NodeId rescale_channels(OldBuilder& builder, ir::Operator& op, ir::NodeId x,
+                            std::span<const Multiplier> multipliers) {
   if (multipliers.size() == 1) return rescale(op, x, multipliers[0]);
   std::vector<int32_t> significands;
   std::vector<int32_t> shifts;
@@ -31,7 +32,7 @@ ir::NodeId rescale_channels(Builder& builder, ir::Operator& op, ir::NodeId x, st
 }
 
 // Everything after the contraction, up to the activation.
-ir::Operator requantize(Builder& builder, ir::Operator contraction, const Filters& filters, Quantization from,
+ir::Operator requantize(OldBuilder& builder, ir::Operator contraction, const Filters& filters, Quantization from,
                         Quantization to) {
   ir::View sums = builder.step("sums", ElementType::I32, std::move(contraction));
   if (filters.bias) sums = add_bias(builder, sums, *filters.bias);
@@ -88,7 +89,7 @@ ir::TensorId convolution(ir::Graph& graph, ir::TensorId input, const Filters& fi
     fail("its weights are {}, not [filters, height, width, channels]", to_string(weights.shape));
   const ir::Operator contraction = contract(graph, whole(graph, input), weights, filters, window);
   const Quantization from = *graph[input].quantization;
-  Builder builder(graph, result);
+  OldBuilder builder(graph, result);
   return builder.finish(requantize(builder, contraction, filters, from, result.quantization), contraction.shape);
 }
 
@@ -115,7 +116,7 @@ ir::TensorId fully_connected(ir::Graph& graph, ir::TensorId input, const Filters
   const ir::Operator contraction =
       contract(graph, {input, {1, 1, rows, depth}}, {filters.weights, {count, 1, 1, depth}}, filters, {});
   const Quantization from = *graph[input].quantization;
-  Builder builder(graph, result);
+  OldBuilder builder(graph, result);
   return builder.finish(requantize(builder, contraction, filters, from, result.quantization), shape);
 }
 

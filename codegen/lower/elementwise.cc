@@ -1,29 +1,11 @@
 // Operators that are one map.
 #include <algorithm>
 
-#include "codegen/lower/builder.h"
+#include "codegen/lower/old_builder.h"
+#include "codegen/lower/shapes.h"
 #include "support/base/diagnostic.h"
 
 namespace npu::lower {
-namespace {
-
-Shape with_rank(Shape shape, size_t rank) {
-  shape.insert(shape.begin(), rank - shape.size(), 1);
-  return shape;
-}
-
-Shape broadcast(const Shape& a, const Shape& b) {
-  const size_t rank = std::max(a.size(), b.size());
-  Shape shape = with_rank(a, rank);
-  const Shape other = with_rank(b, rank);
-  for (size_t axis = 0; axis < rank; ++axis) {
-    if (shape[axis] == 1) shape[axis] = other[axis];
-    if (other[axis] != 1 && other[axis] != shape[axis]) fail("{} and {} do not broadcast", to_string(a), to_string(b));
-  }
-  return shape;
-}
-
-}  // namespace
 
 // Both operands are brought to one scale, with enough extra bits that doing so loses nothing that shows in the result.
 ir::TensorId add(ir::Graph& graph, ir::TensorId a, ir::TensorId b, const Result& result) {
@@ -44,14 +26,14 @@ ir::TensorId add(ir::Graph& graph, ir::TensorId a, ir::TensorId b, const Result&
   const ir::NodeId sum = op.expression.apply(ir::Opcode::Add, left, right);
   const Multiplier to_result = quantize_multiplier(common_scale / (1 << kExtraBits) / result.quantization.scale);
   apply_constant(op, ir::Opcode::Add, rescale(op, sum, to_result), result.quantization.zero_point);
-  return Builder(graph, result).finish(std::move(op), shape);
+  return OldBuilder(graph, result).finish(std::move(op), shape);
 }
 
 ir::TensorId reshape(ir::Graph& graph, ir::TensorId input, const Shape& shape, const Result& result) {
   const Shape& from = graph[input].type.shape;
   if (element_count(from) != element_count(shape))
     fail("{} cannot be reshaped to {}", to_string(from), to_string(shape));
-  return Builder(graph, result).finish(start_map({input, {element_count(shape)}}), shape);
+  return OldBuilder(graph, result).finish(start_map({input, {element_count(shape)}}), shape);
 }
 
 }  // namespace npu::lower

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "codegen/ir/verify.h"
-#include "codegen/lower/builder.h"
+#include "codegen/lower/old_builder.h"
 #include "support/base/diagnostic.h"
 
 namespace npu::lower {
@@ -47,7 +47,7 @@ ir::TensorId average_pool(ir::Graph& graph, ir::TensorId input, const Window& wi
     for (const int32_t width : columns) counts.push_back(height * width);
   }
 
-  Builder builder(graph, result);
+  OldBuilder builder(graph, result);
   const TensorType counts_type = {ElementType::I32, {1, std::ssize(rows), std::ssize(columns), 1}};
   const ir::NodeId count = counts.size() == 1 ? op.expression.constant(counts[0])
                                               : read_side(op, builder.constant("counts", counts_type, counts));
@@ -57,7 +57,7 @@ ir::TensorId average_pool(ir::Graph& graph, ir::TensorId input, const Window& wi
 
 ir::TensorId max_pool(ir::Graph& graph, ir::TensorId input, const Window& window, const Result& result) {
   const ir::Operator op = pool(graph, input, window, ir::Reducer::Maximum, result);
-  return Builder(graph, result).finish(op, op.shape);
+  return OldBuilder(graph, result).finish(op, op.shape);
 }
 
 }  // namespace npu::lower

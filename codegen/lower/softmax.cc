@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "codegen/lower/builder.h"
+#include "codegen/lower/old_builder.h"
 #include "support/arithmetic/scalar.h"
 #include "support/base/diagnostic.h"
 
@@ -128,7 +128,7 @@ ir::TensorId softmax(ir::Graph& graph, ir::TensorId input, float beta, const Res
   if (!std::isfinite(beta) || beta <= 0) fail("its beta is {}, not a positive number", beta);
   check_spreads_over_type(result);
 
-  Builder builder(graph, result);
+  OldBuilder builder(graph, result);
   const ir::View rows = {input, {element_count(shape) / shape.back(), shape.back()}};
   const std::vector<int32_t> exps = tabulate_exp(static_cast<double>(beta) * graph[input].quantization.value().scale);
   const ir::View table = builder.constant("exp", {ElementType::I32, {std::ssize(exps)}}, exps);

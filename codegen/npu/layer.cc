@@ -96,6 +96,11 @@ struct CoreForm {
   std::optional<ir::View> weights;
 };
 
+template <typename OtherCore>
+CoreForm restate(const isa::Cpu&, ir::Graph&, ir::Operator& op, const OtherCore&) {
+  fail("the NPU back end lacks the core of '{}'", op.name());
+}
+
 CoreForm restate(const isa::Cpu&, ir::Graph&, ir::Operator& op, const ir::Map&) {
   merge_dimensions(op);
   pad_rank(op, 3);

@@ -114,8 +114,8 @@ class Selector {
     if (shift && limits_.input_shifts.contains(std::abs(*shift)))
       stage.multiplier = peel(id, Opcode::Rescale, limits_.multipliers);
     if (stage.multiplier) {
-      stage.left = std::max(*shift, 0);
-      stage.right = std::max(-*shift, 0);
+      stage.left = std::max<int64_t>(*shift, 0);
+      stage.right = std::max<int64_t>(-*shift, 0);
     } else {
       stage.right = peel(id, Opcode::ShiftRightRounding, limits_.input_shifts).value_or(0);
       stage.multiplier = peel(id, Opcode::MultiplyHigh, limits_.multipliers);
@@ -167,7 +167,7 @@ class Selector {
     const ir::Node& node = expression_[id];
     if (node.opcode == Opcode::Core) return {Source::Kind::Core, 0, all_axes_};
     if (node.opcode == Opcode::Side) {
-      Source side{Source::Kind::Side, node.value};
+      Source side{Source::Kind::Side, static_cast<int>(node.value)};
       const Shape& shape = op_.sides[node.value].shape;
       for (int axis = 0; axis < std::ssize(shape); ++axis) side.axes |= shape[axis] > 1 ? 1U << axis : 0;
       return side;

@@ -45,10 +45,13 @@ std::optional<Shape> rebroadcast(const Shape& side, const Shape& from, const Sha
 
 // `producer` with the expression of `map` after its own, or nothing if the two do not fit together.
 std::optional<ir::Operator> fuse(const ir::Graph& graph, const ir::Operator& producer, const ir::Operator& map) {
+  const ElementType between = graph[producer.output].type.element;
+  if (producer.only_copies() || between == ElementType::BF16) return std::nullopt;  // No opcode rounds to bf16.
   if (element_count(producer.shape) != element_count(map.shape)) return std::nullopt;
   ir::Operator fused = producer;
   ir::Expression& expression = fused.expression;
-  const ir::NodeId produced = expression.clamp(expression.result(), value_range(graph[producer.output].type.element));
+  const ir::NodeId produced =
+      byte_size(between) < 4 ? expression.clamp(expression.result(), value_range(between)) : expression.result();
 
   std::vector<ir::NodeId> new_ids;
   for (ir::Node node : map.expression.nodes) {

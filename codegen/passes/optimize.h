@@ -10,7 +10,7 @@ ir::Graph optimize(ir::Graph graph);
 
 namespace passes {
 
-// Drops operators and tensors on which no output depends. Inputs stay.
+// Drops operators and tensors on which no output depends. Inputs and states stay.
 void remove_dead(ir::Graph& graph);
 
 // Where a map only copies a tensor, has its readers view that tensor instead.

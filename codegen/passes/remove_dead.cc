@@ -8,8 +8,8 @@ namespace {
 
 std::vector<bool> find_live_tensors(const ir::Graph& graph) {
   std::vector<bool> live(graph.tensors.size());
-  for (const ir::TensorId id : graph.inputs) live[id] = true;
-  for (const ir::TensorId id : graph.outputs) live[id] = true;
+  for (const ir::TensorId id : graph.arguments()) live[id] = true;
+  for (const ir::TensorId id : graph.results()) live[id] = true;
   for (const ir::Operator& op : std::views::reverse(graph.operators)) {
     if (!live[op.output]) continue;
     for (const ir::View* view : op.reads()) live[view->tensor] = true;

@@ -1,7 +1,6 @@
 // Rebuilds each expression node by node. A node is kept only if it has an effect and no earlier node computes the same.
 #include <algorithm>
 #include <map>
-#include <tuple>
 #include <utility>
 
 #include "codegen/ir/ranges.h"
@@ -15,25 +14,31 @@ using ir::NodeId;
 using ir::Opcode;
 
 // The second argument with which an operation gives back its first.
-std::optional<int32_t> neutral_argument(Opcode opcode) {
+std::optional<ir::Value> neutral_argument(Opcode opcode, ir::Lane lane) {
+  const bool is_float = lane == ir::Lane::F32;
   switch (opcode) {
     case Opcode::Add:
+      return is_float ? ir::from_float(-0.0F) : 0;
     case Opcode::Subtract:
     case Opcode::ShiftLeft:
+    case Opcode::ShiftRight:
     case Opcode::ShiftLeftSaturating:
     case Opcode::ShiftRightRounding:
       return 0;
     case Opcode::Multiply:
+    case Opcode::Divide:
     case Opcode::DivideRounding:
-      return 1;
+      return is_float ? ir::from_float(1) : 1;
     case Opcode::Minimum:
-      return scalar::kMax;
+      return ir::neutral_value(ir::Reducer::Minimum, lane);
     case Opcode::Maximum:
-      return scalar::kMin;
+      return ir::neutral_value(ir::Reducer::Maximum, lane);
     default:
       return std::nullopt;
   }
 }
+
+bool is_i32_clamp(const ir::Node& node) { return node.opcode == Opcode::Clamp && node.lane == ir::Lane::I32; }
 
 class Rebuilder {
  public:
@@ -46,7 +51,7 @@ class Rebuilder {
       new_ids.push_back(add(node.renumbered(new_ids)));
     const ir::Node result = op_.expression[new_ids.back()];
     const bool saturation_covers_it =
-        result.opcode == Opcode::Clamp && bounds(result).contains(value_range(graph_[op_.output].type.element));
+        is_i32_clamp(result) && bounds(result).contains(value_range(graph_[op_.output].type.element));
     return saturation_covers_it ? result.arguments[0] : new_ids.back();
   }
 
@@ -54,8 +59,9 @@ class Rebuilder {
   NodeId add(ir::Node node) {
     const auto [a, b, c] = node.arguments;
     if (node.reads_side()) node.value = first_equal_side(node.value);
-    if (node.opcode == Opcode::Clamp) return add_clamp(node);
-    if (const auto neutral = neutral_argument(node.opcode); neutral && neutral == op_.expression.constant_value(b))
+    if (is_i32_clamp(node)) return add_clamp(node);
+    if (const auto neutral = neutral_argument(node.opcode, node.lane);
+        neutral && neutral == op_.expression.constant_value(b))
       return a;
     return intern(node);
   }
@@ -70,12 +76,14 @@ class Rebuilder {
     return intern({Opcode::Clamp, {inner.arguments[0], merged(bounds(inner).min), merged(bounds(inner).max)}});
   }
 
-  NodeId constant(int32_t value) { return intern({Opcode::Constant, {}, value}); }
+  NodeId constant(ir::Value value, ir::Lane lane = ir::Lane::I32) {
+    return intern({Opcode::Constant, {}, value, lane});
+  }
 
   NodeId intern(const ir::Node& node) {
     const Interval range = ir::node_range(graph_, op_, node, ranges_);
-    if (range.min == range.max && node.opcode != Opcode::Constant) return constant(range.min);
-    const auto [place, is_new] = known_.try_emplace({node.opcode, node.arguments, node.value}, std::ssize(ranges_));
+    if (range.min == range.max && node.opcode != Opcode::Constant) return constant(range.min, node.lane);
+    const auto [place, is_new] = known_.try_emplace(node, std::ssize(ranges_));
     if (is_new) {
       op_.expression.add(node);
       ranges_.push_back(range);
@@ -93,7 +101,7 @@ class Rebuilder {
   const ir::Graph& graph_;
   ir::Operator& op_;
   std::vector<Interval> ranges_;  // Of the nodes so far.
-  std::map<std::tuple<Opcode, std::array<NodeId, 3>, int32_t>, NodeId> known_;
+  std::map<ir::Node, NodeId> known_;
 };
 
 std::vector<bool> find_used_nodes(const ir::Expression& expression, NodeId result) {

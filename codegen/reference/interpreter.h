@@ -1,6 +1,7 @@
-// What a graph means. Every back end must give these bytes.
+// What a graph means. Every back end must give these bytes, except that one NaN or zero is as good as another.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -9,10 +10,13 @@
 
 namespace npu::reference {
 
-// Runs one sample. Inputs and outputs are in the graph's order.
-std::vector<Bytes> interpret(const ir::Graph& graph, std::span<const ByteSpan> inputs);
+// The output of one operator. `contents` gives the bytes of each tensor that it reads.
+Bytes interpret(const ir::Graph& graph, const ir::Operator& op, const std::function<ByteSpan(ir::TensorId)>& contents);
 
-// Runs every sample.
+// Runs one sample, from the graph's `arguments()` to its `results()`.
+std::vector<Bytes> interpret(const ir::Graph& graph, std::span<const ByteSpan> arguments);
+
+// Runs every sample in order, from the initial state.
 Batch interpret(const ir::Graph& graph, const Batch& inputs);
 
 }  // namespace npu::reference

@@ -1,6 +1,6 @@
 #include "runtime/host/compare.h"
 
-#include <cstdlib>
+#include <cmath>
 
 #include "support/base/diagnostic.h"
 #include "support/base/text.h"
@@ -17,16 +17,33 @@ std::string locate(const Port& port, int64_t index) {
   return format("'{}'{} of sample {}", one_line(port.name), npu::to_string(position), index);
 }
 
+// A long double holds any element exactly.
+long double load_number(ElementType type, const Bytes& bytes, int64_t index) {
+  if (is_float(type)) return load_float(type, bytes.data(), index);
+  return static_cast<long double>(load_element(type, bytes.data(), index));
+}
+
+bool agree(long double a, long double b, double tolerance) {
+  return a == b || std::abs(a - b) <= tolerance || (std::isnan(a) && std::isnan(b));
+}
+
+std::string spell(ElementType type, long double number) {
+  return is_float(type) ? format("{}", static_cast<float>(number)) : format("{}", static_cast<int64_t>(number));
+}
+
 void compare_arrays(const Port& port, const Bytes& got, const Bytes& expected, double tolerance, Mismatch& mismatch) {
   ensure(got.size() == expected.size());
   mismatch.total_bytes += std::ssize(got);
   if (got == expected) return;
-  const int64_t size = byte_size(port.type.element);
+  const ElementType type = port.type.element;
+  const int64_t size = byte_size(type);
   for (int64_t i = 0; i < std::ssize(got) / size; ++i) {
-    const int64_t value = load_element(port.type.element, got.data(), i);
-    const int64_t wanted = load_element(port.type.element, expected.data(), i);
-    if (static_cast<double>(std::abs(value - wanted)) <= tolerance) continue;
-    if (mismatch.first.empty()) mismatch.first = format("{} is {}, not {}", locate(port, i), value, wanted);
+    const long double value = load_number(type, got, i);
+    const long double wanted = load_number(type, expected, i);
+    if (agree(value, wanted, tolerance)) continue;
+    if (mismatch.first.empty()) {
+      mismatch.first = format("{} is {}, not {}", locate(port, i), spell(type, value), spell(type, wanted));
+    }
     for (int64_t byte = i * size; byte < (i + 1) * size; ++byte)
       mismatch.differing_bytes += got[byte] != expected[byte];
   }

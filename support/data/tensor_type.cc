@@ -3,14 +3,15 @@
 #include <array>
 #include <limits>
 
+#include "support/arithmetic/scalar.h"
 #include "support/base/diagnostic.h"
 #include "support/base/text.h"
 
 namespace npu {
 namespace {
 
-constexpr std::array<std::string_view, 6> kNames = {"i8", "u8", "i16", "i32", "i64", "f32"};
-constexpr std::array<int64_t, 6> kBytes = {1, 1, 2, 4, 8, 4};
+constexpr std::array<std::string_view, 7> kNames = {"i8", "u8", "i16", "i32", "i64", "f32", "bf16"};
+constexpr std::array<int64_t, 7> kBytes = {1, 1, 2, 4, 8, 4, 2};
 
 // Calls `action` with a zero of the C++ type that holds `type`.
 template <typename Action>
@@ -27,6 +28,7 @@ auto with_integer_type(ElementType type, const Action& action) {
     case ElementType::I64:
       return action(int64_t{});
     case ElementType::F32:
+    case ElementType::BF16:
       break;
   }
   unreachable();
@@ -61,6 +63,19 @@ int64_t load_element(ElementType type, const uint8_t* data, int64_t index) {
 
 void store_element(ElementType type, uint8_t* data, int64_t index, int64_t value) {
   with_integer_type(type, [&]<typename T>(T) { store(data + index * sizeof(T), static_cast<T>(value)); });
+}
+
+float load_float(ElementType type, const uint8_t* data, int64_t index) {
+  return type == ElementType::F32 ? load<float>(data + 4 * index)
+                                  : scalar::f32::from_bf16(load<uint16_t>(data + 2 * index));
+}
+
+void store_float(ElementType type, uint8_t* data, int64_t index, float value) {
+  if (type == ElementType::F32) {
+    store(data + 4 * index, value);
+  } else {
+    store(data + 2 * index, scalar::f32::to_bf16(value));
+  }
 }
 
 int64_t element_count(const Shape& shape) {

@@ -12,11 +12,12 @@
 namespace npu {
 
 // Objects and executables store these numbers, so new types go at the end.
-enum class ElementType : uint8_t { I8, U8, I16, I32, I64, F32 };
+enum class ElementType : uint8_t { I8, U8, I16, I32, I64, F32, BF16 };
 
 std::string_view name(ElementType type);  // "i8", "f32".
 std::optional<ElementType> find_element_type(std::string_view spelling);
 int64_t byte_size(ElementType type);
+constexpr bool is_float(ElementType type) { return type == ElementType::F32 || type == ElementType::BF16; }
 
 // The whole numbers from `min` to `max`, both included.
 struct Interval {
@@ -32,6 +33,10 @@ struct Interval {
 Interval value_range(ElementType type);
 int64_t load_element(ElementType type, const uint8_t* data, int64_t index);
 void store_element(ElementType type, uint8_t* data, int64_t index, int64_t value);
+
+// These two take float types only. `store_float` rounds to nearest.
+float load_float(ElementType type, const uint8_t* data, int64_t index);
+void store_float(ElementType type, uint8_t* data, int64_t index, float value);
 
 using Shape = std::vector<int64_t>;
 
@@ -72,6 +77,7 @@ struct Port {
   std::string name;
   TensorType type;
   std::optional<Quantization> quantization;
+  Bytes required;  // Unless empty, what each sample must hold: an input that gives a shape is compiled in.
 
   bool operator==(const Port&) const = default;
 };

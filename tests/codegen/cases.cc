@@ -20,6 +20,7 @@ std::vector<Sweep> all_sweeps() {
   std::vector<Sweep> sweeps;
   extend(sweeps, lowered_sweeps());
   extend(sweeps, raw_sweeps());
+  extend(sweeps, shared_sweeps());
   return sweeps;
 }
 
@@ -57,6 +58,7 @@ Case merge(std::span<const Case> cases) {
     extend(merged.graph.operators, graph.operators);
     extend(merged.graph.inputs, graph.inputs);
     extend(merged.graph.outputs, graph.outputs);
+    extend(merged.graph.states, graph.states);
     extend(merged.inputs.arrays, test.inputs.arrays);
   }
   return merged;

@@ -39,7 +39,8 @@ struct Example {
 TEST_CASE("the example is right") { CHECK_NOTHROW(ir::verify(Example().graph)); }
 
 TEST_CASE("rules for tensors") {
-  CHECK_BREAKS(e.graph.tensors[e.y].type.element = ElementType::F32, "tensor 'y': tensors of f32 are not supported");
+  CHECK_BREAKS(e.graph.tensors[e.y].type.element = ElementType::F32,
+               "its result is i32, which cannot be stored as f32");
   CHECK_BREAKS(e.graph.tensors[e.y].type.shape = {0}, "has an empty or unknown dimension");
   CHECK_BREAKS(e.graph.tensors[e.b].type.shape = {4}, "it holds 12 bytes, but i32[4] needs 16");
   CHECK_BREAKS(e.graph.inputs.clear(), "operator 'layer': it reads 'x' before that is made");
@@ -54,8 +55,8 @@ TEST_CASE("rules for tensors") {
 
 TEST_CASE("rules for cores") {
   CHECK_BREAKS(e.core.input.shape = {32}, "not one of 4 dimensions");
-  CHECK_BREAKS(e.core.input_zero = 128, "the zero point of 'x' is 128, which is outside i8");
-  CHECK_BREAKS(e.graph.tensors[e.x].type.element = ElementType::I16, "'x' is i16, not i8 or u8");
+  CHECK_BREAKS(e.core.input_zero = 128, "the zero point of 'x' is 128, which is outside [-128, 127]");
+  CHECK_BREAKS(e.graph.tensors[e.x].type.element = ElementType::I32, "it cannot multiply i32 by weights of i8");
   CHECK_BREAKS(e.core.weights = e.core.input, "its weights are not constant");
   CHECK_BREAKS(e.core.groups = 2, "2 channels and 3 filters do not split into 2 groups");
   CHECK_BREAKS(e.core.rows.taps = 2, "the shape of its weights is [3, 1, 1, 2], not [3, 2, 1, 2]");

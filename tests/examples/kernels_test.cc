@@ -5,7 +5,7 @@
 
 #include "asm/assemble/assembler.h"
 #include "asm/link/linker.h"
-#include "codegen/lower/builder.h"
+#include "codegen/lower/old_builder.h"
 #include "codegen/reference/interpreter.h"
 #include "emu/emulator.h"
 #include "support/base/file.h"
@@ -42,7 +42,7 @@ struct Model {
   lower::Result result;
   Shape shape;  // Of the result.
 
-  ir::TensorId finish(ir::Operator op) { return lower::Builder(graph, result).finish(std::move(op), shape); }
+  ir::TensorId finish(ir::Operator op) { return lower::OldBuilder(graph, result).finish(std::move(op), shape); }
 };
 
 using Describe = ir::TensorId (*)(Model&);
@@ -121,7 +121,8 @@ ir::TensorId add_sigmoid(Model& model) {
   }
   ir::Operator op = lower::start_map(lower::whole(model.graph, lower::add(model.graph, 0, 1, {.quantization = from})));
   const ir::NodeId index = lower::apply_constant(op, ir::Opcode::Add, op.expression.result(), 128);
-  op.sides.push_back(lower::Builder(model.graph, model.result).constant("sigmoid", {ElementType::I8, {256}}, entries));
+  op.sides.push_back(
+      lower::OldBuilder(model.graph, model.result).constant("sigmoid", {ElementType::I8, {256}}, entries));
   op.expression.table(1, index);
   return model.finish(std::move(op));
 }

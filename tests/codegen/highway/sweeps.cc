@@ -1,6 +1,6 @@
 #include "tests/codegen/highway/sweeps.h"
 
-#include "codegen/lower/builder.h"
+#include "codegen/lower/old_builder.h"
 #include "support/base/format.h"
 #include "tests/codegen/case_maker.h"
 
