@@ -25,6 +25,7 @@ npu_library(npu_lower
     lower/quantization.cc
     lower/real.cc
     lower/reductions.cc
+    lower/resize.cc
     lower/shapes.cc
     lower/softmax.cc
     lower/sums.cc
