@@ -72,7 +72,7 @@ class Generator {
       append(program_.kernels, "\n// {}\nNPU_KERNEL void {}{}", string_literal(op.name()), kernel->second, text);
     }
 
-    Launch launch{op.name(), kernel->second, core.grid};
+    Launch launch{op.name(), kernel->second, core.grid, {}, op.output, buffer_of(op.output)};
     for (const auto* parameters : {&core.parameters, &epilogue.parameters}) {
       for (const Parameter& each : *parameters) {
         launch.arguments.push_back(std::visit([&](const auto& contents) { return place(contents); }, each.contents));

@@ -28,6 +28,8 @@ struct Launch {
   std::string kernel;
   Grid grid;
   std::vector<Argument> arguments;
+  ir::TensorId output = 0;  // What it makes, and where that lies.
+  Buffer result;
 };
 
 struct Program {

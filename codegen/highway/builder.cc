@@ -50,7 +50,9 @@ void Builder::call(std::string_view kernel, const std::vector<std::string>& argu
 Program Builder::finish() && {
   const plan::Placement placement = plan::place_blocks(blocks_, kAlignment);
   std::string source = std::move(expressions_);
-  source += "void run(const uint8_t* constants, uint8_t* arena, const void* const* inputs, void* const* outputs) {\n";
+  source +=
+      "void run(const uint8_t* constants, uint8_t* arena, const void* const* inputs, void* const* outputs,\n"
+      "         void (*show)(void*, int, const void*), void* context) {\n";
   for (size_t i = 0; i < buffers_.size(); ++i) {
     append(source, "  auto* const {} = reinterpret_cast<{}*>(arena + {});\n", buffers_[i].name,
            stored_type(buffers_[i].element), placement.offsets[i]);

@@ -72,6 +72,7 @@ Program write_model(const ir::Graph& graph) {
           }
         },
         op.core);
+    builder.call("if (show) show", {"context", std::to_string(op.output), builder.tensor(op.output)});
     if (const auto port = output_ports.find(op.output); port != output_ports.end()) {
       write_transfer(builder, op.output, builder.tensor(op.output), format("outputs[{}]", port->second));
     }
@@ -117,8 +118,9 @@ Program generate(const ir::Graph& graph) {
   program.source = format(R"({}
 #pragma GCC visibility push(default)
 
-extern "C" void {}(const uint8_t* constants, uint8_t* arena, const void* const* inputs, void* const* outputs) {{
-  npu::simd::HWY_NAMESPACE::run(constants, arena, inputs, outputs);
+extern "C" void {}(const uint8_t* constants, uint8_t* arena, const void* const* inputs, void* const* outputs,
+                   void (*show)(void*, int, const void*), void* context) {{
+  npu::simd::HWY_NAMESPACE::run(constants, arena, inputs, outputs, show, context);
 }}
 
 extern "C" const char* {}() {{ return hwy::TargetName(HWY_TARGET); }}
@@ -145,7 +147,7 @@ alignas({0}) static const uint8_t kConstants[] ={4};
 extern "C" const size_t npu_model_arena_bytes = {5};
 
 extern "C" void npu_model_run(void* arena, const void* const* inputs, void* const* outputs) {{
-  npu::simd::HWY_NAMESPACE::run(kConstants, static_cast<uint8_t*>(arena), inputs, outputs);
+  npu::simd::HWY_NAMESPACE::run(kConstants, static_cast<uint8_t*>(arena), inputs, outputs, nullptr, nullptr);
 }}
 )",
       kAlignment, list_ports(graph, "inputs", graph.inputs), list_ports(graph, "outputs", graph.outputs),

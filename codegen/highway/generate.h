@@ -11,7 +11,10 @@ namespace npu::highway {
 // What a compiled `Program` exports, with C linkage. The constants and the arena start on `kAlignment` boundaries.
 constexpr const char* kRunSymbol = "npu_highway_run";
 constexpr const char* kTargetSymbol = "npu_highway_target";
-using RunFunction = void(const uint8_t* constants, uint8_t* arena, const void* const* inputs, void* const* outputs);
+// Unless it is null, `show` is called after each operator with its output as the arena stores it.
+using ShowFunction = void(void* context, int tensor, const void* stored);
+using RunFunction = void(const uint8_t* constants, uint8_t* arena, const void* const* inputs, void* const* outputs,
+                         ShowFunction* show, void* context);
 using TargetFunction = const char*();
 
 struct Program {

@@ -1,6 +1,7 @@
 // A model made ready to run on one target.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,6 +20,16 @@ struct RunOptions {
   bool sanitize = true;
 };
 
+// A tensor as a run really stored it, dense and in its own type.
+struct Sighting {
+  ir::TensorId tensor = 0;
+  int64_t sample = 0;
+  ByteSpan bytes;
+  ByteSpan written;  // For each byte, whether the operator wrote it. Empty where the target cannot tell.
+};
+
+using Watcher = std::function<void(const Sighting&)>;
+
 class Runner {
  public:
   virtual ~Runner() = default;
@@ -30,6 +41,16 @@ class Runner {
   virtual std::optional<std::string> obstacle() const { return std::nullopt; }
 
   virtual void run(const Batch& inputs, Batch& outputs) = 0;
+
+  // Runs the very code that `run` does, in the same memory, and shows each operator's output before anything can
+  // overwrite it. It must show every tensor that reaches memory of any kind: this is how a fault finds its operator.
+  virtual void watch(const Batch& inputs, Batch& outputs, const Watcher& /*watcher*/) { run(inputs, outputs); }
+
+  // Which instruction wrote a byte of a tensor in such a run, on a target that has instructions of its own.
+  virtual std::optional<Diagnostic> find_writer(const Batch& /*inputs*/, ir::TensorId /*tensor*/, int64_t /*sample*/,
+                                                int64_t /*byte*/) {
+    return std::nullopt;
+  }
 
   // Of the latest run, on a target that counts cycles.
   virtual std::optional<emu::Statistics> statistics() const { return std::nullopt; }

@@ -56,6 +56,25 @@ class CudaRunner final : public Runner {
   std::optional<double> device_seconds() const override { return device_seconds_; }
 
   void run(const Batch& inputs, Batch& outputs) override {
+    run_chunks(inputs, outputs,
+               [&](int64_t /*first*/, int64_t samples) { device_seconds_ += gpu_.replay(graph_for(samples)); });
+  }
+
+  void watch(const Batch& inputs, Batch& outputs, const Watcher& watcher) override {
+    run_chunks(inputs, outputs, [&](int64_t first, int64_t samples) {
+      for (const cuda::Launch& launch : program_.launches) {
+        start(launch, samples);
+        const auto [offset, bytes] = launch.result;
+        Bytes all(bytes * samples);
+        gpu_.download(all, address(workspace_, offset * samples));
+        for (int64_t i = 0; i < samples; ++i)
+          watcher({launch.output, first + i, ByteSpan(all).subspan(i * bytes, bytes)});
+      }
+    });
+  }
+
+ private:
+  void run_chunks(const Batch& inputs, Batch& outputs, const std::function<void(int64_t, int64_t)>& compute) {
     gpu_.make_current();
     reserve(std::min(inputs.samples, chunk_samples_));
     device_seconds_ = 0;
@@ -66,7 +85,7 @@ class CudaRunner final : public Runner {
         gpu_.upload(address(workspace_, offset * samples),
                     ByteSpan(inputs.sample(port, first).data(), bytes * samples));
       }
-      device_seconds_ += gpu_.replay(graph_for(samples));
+      compute(first, samples);
       for (size_t port = 0; port < program_.outputs.size(); ++port) {
         const auto [offset, bytes] = program_.outputs[port];
         gpu_.download(std::span(outputs.sample(port, first).data(), bytes * samples),
@@ -75,7 +94,6 @@ class CudaRunner final : public Runner {
     }
   }
 
- private:
   void reserve(int64_t samples) {
     if (samples <= workspace_samples_) return;
     graphs_.clear();  // They hold addresses in the old workspace.

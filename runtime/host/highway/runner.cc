@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "codegen/highway/builder.h"
 #include "codegen/highway/generate.h"
 #include "codegen/highway/kernels/layout.h"
 #include "runtime/host/highway/host_compiler.h"
@@ -27,7 +28,8 @@ class AlignedBytes {
 class HighwayRunner : public Runner {
  public:
   HighwayRunner(const ir::Graph& graph, const highway::Program& program, int threads)
-      : code_(compile_for_host(program.source)),
+      : tensors_(graph.tensors),
+        code_(compile_for_host(program.source)),
         run_(code_.function<highway::RunFunction>(highway::kRunSymbol)),
         constants_(std::ssize(program.constants)) {
     std::ranges::copy(program.constants, constants_.data());
@@ -50,6 +52,23 @@ class HighwayRunner : public Runner {
     run_share(0);
   }
 
+  void watch(const Batch& inputs, Batch& outputs, const Watcher& watcher) override {
+    for (int64_t sample = 0; sample < inputs.samples; ++sample) {
+      auto show = [&](int tensor, const void* stored) {
+        const TensorType& type = tensors_[tensor].type;
+        Bytes bytes(static_cast<const uint8_t*>(stored), static_cast<const uint8_t*>(stored) + type.bytes());
+        for (uint8_t& byte : bytes) byte += highway::stored_offset(type.element);
+        watcher({tensor, sample, bytes});
+      };
+      run_sample(
+          workers_[0], inputs, outputs, sample,
+          [](void* context, int tensor, const void* stored) {
+            (*static_cast<decltype(show)*>(context))(tensor, stored);
+          },
+          &show);
+    }
+  }
+
  private:
   // What one thread needs to itself.
   struct Worker {
@@ -58,13 +77,15 @@ class HighwayRunner : public Runner {
     std::vector<void*> outputs;
   };
 
-  void run_sample(Worker& worker, const Batch& inputs, Batch& outputs, int64_t sample) {
+  void run_sample(Worker& worker, const Batch& inputs, Batch& outputs, int64_t sample,
+                  highway::ShowFunction* show = nullptr, void* context = nullptr) {
     for (size_t port = 0; port < worker.inputs.size(); ++port) worker.inputs[port] = inputs.sample(port, sample).data();
     for (size_t port = 0; port < worker.outputs.size(); ++port)
       worker.outputs[port] = outputs.sample(port, sample).data();
-    run_(constants_.data(), worker.arena.data(), worker.inputs.data(), worker.outputs.data());
+    run_(constants_.data(), worker.arena.data(), worker.inputs.data(), worker.outputs.data(), show, context);
   }
 
+  std::vector<ir::Tensor> tensors_;
   SharedObject code_;
   highway::RunFunction* run_;
   AlignedBytes constants_;

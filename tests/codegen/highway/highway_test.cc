@@ -79,7 +79,8 @@ std::string check_exact(const Case& test) {
   const Fenced constants(program.constants);
   const Fenced arena(Bytes(program.arena_bytes, 0xa5));
   const Batch outputs = run_fenced(graph, test.inputs, [&](const void* const* from, void* const* to) {
-    code.function<highway::RunFunction>(highway::kRunSymbol)(constants.bytes().data(), arena.bytes().data(), from, to);
+    code.function<highway::RunFunction>(highway::kRunSymbol)(constants.bytes().data(), arena.bytes().data(), from, to,
+                                                             nullptr, nullptr);
   });
   CHECK(difference_from_reference(test, outputs) == "");
   return code.function<highway::TargetFunction>(highway::kTargetSymbol)();
