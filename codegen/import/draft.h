@@ -31,9 +31,10 @@ struct Gap {
 // Each of the model's tensors that is not constant is in `graph` under a name that no other has, with the model's shape
 // and layout. What nothing reads is dropped later, at no cost.
 struct Draft {
-  ir::Graph graph;                   // With inputs and states, but no outputs yet.
+  ir::Graph graph;                   // With inputs and states. Outputs that it has come before those below.
   std::vector<std::string> outputs;  // Any named tensors: also inputs, constants, or one twice.
   std::vector<Gap> gaps;
+  std::vector<std::string> files;  // The paths of the other files that were read, such as external weights.
 };
 
 // Cuts out the part that `options` ask for, joins up the states, and verifies it.

@@ -1,0 +1,137 @@
+#include "codegen/import/draft.h"
+
+#include <algorithm>
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "codegen/import/precision.h"
+#include "codegen/import/refusal.h"
+#include "codegen/ir/verify.h"
+#include "codegen/passes/optimize.h"
+#include "support/base/diagnostic.h"
+#include "support/base/text.h"
+
+namespace npu {
+namespace {
+
+std::string list_names(const ir::Graph& graph, std::span<const ir::TensorId> ids) {
+  return ids.empty() ? "none" : join(ids, ", ", [&](ir::TensorId id) { return format("'{}'", graph[id].name); });
+}
+
+ir::TensorId find_input(const ir::Graph& graph, std::span<const ir::TensorId> inputs, const std::string& name) {
+  const auto place = std::ranges::find(inputs, name, [&](ir::TensorId id) { return graph[id].name; });
+  if (place == inputs.end()) fail("the model has no input '{}'; it has {}", name, list_names(graph, inputs));
+  return *place;
+}
+
+std::vector<ir::TensorId> find_cut_inputs(const Flow& flow, const ImportOptions& options) {
+  const std::vector<ir::TensorId> ids = flow.find_all(options.inputs);
+  for (const ir::TensorId id : ids) {
+    const ir::Tensor& tensor = flow.graph()[id];
+    if (tensor.constant) fail("'{}' is a constant", tensor.name);
+    if (!flow.has_type(id)) fail("the model gives no type and shape for '{}'", tensor.name);
+    if (std::ranges::count(ids, id) > 1) fail("'{}' is listed twice", tensor.name);
+  }
+  return ids;
+}
+
+std::vector<ir::TensorId> find_outputs(const Flow& flow, const Draft& draft, const ImportOptions& options) {
+  if (!options.outputs.empty()) return with_context("--outputs", [&] { return flow.find_all(options.outputs); });
+  std::vector<ir::TensorId> ids = draft.graph.outputs;
+  for (const std::string& name : draft.outputs) ids.push_back(flow.find(name));
+  if (ids.empty()) fail("the model has no outputs");
+  return ids;
+}
+
+// The importers have applied the shapes that they could.
+void check_shapes(const ir::Graph& graph, std::vector<ir::TensorId> inputs, const ImportOptions& options) {
+  llvm::append_range(inputs, graph.inputs);
+  for (const auto& [name, shape] : options.shapes) {
+    const Shape& actual = graph[find_input(graph, inputs, name)].type.shape;
+    if (actual != shape) fail("'{}' is {} in the model, and cannot be {}", name, to_string(actual), to_string(shape));
+  }
+}
+
+// The inputs that are named come first. The model's own follow, and in a part of it only those that the part needs.
+void cut_out(ir::Graph& graph, const Flow& flow, const Cut& cut, bool is_whole) {
+  const Flow::Marks given = flow.mark(cut.inputs);
+  const Flow::Marks needed = flow.upstream(cut.outputs, given);
+  for (const ir::TensorId id : cut.inputs) {
+    if (!needed[id] && !llvm::is_contained(graph.inputs, id)) fail("--inputs: no output needs '{}'", graph[id].name);
+  }
+  std::erase_if(graph.operators, [&](const ir::Operator& op) { return given[op.output]; });
+  std::erase_if(graph.states, [&](const ir::State& state) { return given[state.before] || !needed[state.before]; });
+  std::erase_if(graph.inputs, [&](ir::TensorId id) { return given[id] || !(is_whole || needed[id]); });
+  graph.inputs.insert(graph.inputs.begin(), cut.inputs.begin(), cut.inputs.end());
+}
+
+std::string describe(const ir::Tensor& tensor) {
+  std::string text = format("'{}' is {}", tensor.name, to_string(tensor.type));
+  if (const auto& grid = tensor.quantization) append(text, " with scale {} and zero {}", grid->scale, grid->zero_point);
+  return text;
+}
+
+void feed_back(ir::Graph& graph, ir::TensorId output, const std::string& input_name) {
+  const ir::TensorId id = find_input(graph, graph.inputs, input_name);
+  const ir::Tensor& input = graph[id];
+  if (input.required) fail("'{}' gives a shape, and cannot change", input.name);
+  if (input.type != graph[output].type || input.quantization != graph[output].quantization) {
+    fail("{}, but {}", describe(graph[output]), describe(input));
+  }
+  Bytes initial(input.type.bytes());
+  for (int64_t i = 0; input.quantization && i < element_count(input.type.shape); ++i) {
+    ir::store_value(input.type.element, initial.data(), i, input.quantization->zero_point);
+  }
+  graph.states.push_back({id, output, std::make_shared<const Bytes>(std::move(initial))});
+  std::erase(graph.inputs, id);
+}
+
+ir::TensorId copy(ir::Graph& graph, ir::TensorId id) {
+  const ir::Tensor tensor = graph[id];
+  const ir::TensorId made = graph.add({tensor.name, tensor.type, tensor.quantization});
+  const Shape flat = {element_count(tensor.type.shape)};
+  ir::Operator op = {.sources = {tensor.name}, .shape = flat, .sides = {{id, flat}}, .output = made};
+  op.expression.side(0, ir::lane_of(tensor.type.element));
+  graph.operators.push_back(std::move(op));
+  return made;
+}
+
+// A result may be an input or a constant, or the same tensor as another. Those are copied.
+void give_each_result_a_maker(ir::Graph& graph) {
+  std::vector<bool> is_taken(graph.tensors.size());
+  for (const ir::TensorId id : graph.arguments()) is_taken[id] = true;
+  const auto claim = [&](ir::TensorId id) {
+    if (graph[id].constant || is_taken[id]) return copy(graph, id);
+    is_taken[id] = true;
+    return id;
+  };
+  for (ir::TensorId& id : graph.outputs) id = claim(id);
+  for (ir::State& state : graph.states) state.after = claim(state.after);
+}
+
+}  // namespace
+
+ir::Graph finish(Draft draft, const ImportOptions& options) {
+  ir::Graph& graph = draft.graph;
+  const Flow flow(draft);
+  Cut cut = {with_context("--inputs", [&] { return find_cut_inputs(flow, options); }),
+             find_outputs(flow, draft, options)};
+  graph.outputs = cut.outputs;
+  for (const Feedback& feedback : options.states) {
+    cut.outputs.push_back(with_context("--state", [&] { return flow.find(feedback.output); }));
+  }
+  refuse_gaps(flow, cut);
+  with_context("--shape", [&] { check_shapes(graph, cut.inputs, options); });
+
+  cut_out(graph, flow, cut, options.inputs.empty() && options.outputs.empty());
+  for (const Feedback& feedback : options.states) {
+    with_context("--state", [&] { feed_back(graph, flow.find(feedback.output), feedback.input); });
+  }
+  give_each_result_a_maker(graph);
+  passes::remove_dead(graph);
+  if (options.precision == Precision::BF16) multiply_in_bf16(graph);
+  ir::verify(graph);
+  return std::move(graph);
+}
+
+}  // namespace npu
