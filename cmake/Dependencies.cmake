@@ -32,7 +32,8 @@ npu_import_llvm(npu_llvm_support support)
 npu_import_llvm(npu_llvm_object object)
 npu_import_llvm(npu_llvm_tablegen tablegen)
 
-# Highway, as headers: the system's or a conda prefix's where it is new enough, else a pinned release.
+# Highway: the system's or a conda prefix's where it is new enough, else a pinned release. The tools need only its
+# headers. Its library, which tells what a CPU supports, is for tests.
 find_package(hwy 1.3 CONFIG QUIET)
 if(hwy_FOUND)
   get_target_property(NPU_HIGHWAY_INCLUDE_DIR hwy::hwy INTERFACE_INCLUDE_DIRECTORIES)
@@ -44,5 +45,10 @@ else()
                        SOURCE_SUBDIR hwy)
   FetchContent_MakeAvailable(highway)
   set(NPU_HIGHWAY_INCLUDE_DIR ${highway_SOURCE_DIR})
+  set(hwy_sources abort.cc per_target.cc print.cc targets.cc)
+  list(TRANSFORM hwy_sources PREPEND ${highway_SOURCE_DIR}/hwy/)
+  add_library(hwy SHARED EXCLUDE_FROM_ALL ${hwy_sources})
+  target_include_directories(hwy SYSTEM PUBLIC ${highway_SOURCE_DIR})
+  add_library(hwy::hwy ALIAS hwy)
 endif()
 message(STATUS "Highway headers: ${NPU_HIGHWAY_INCLUDE_DIR}")

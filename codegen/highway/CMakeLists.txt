@@ -13,7 +13,10 @@ npu_library(npu_highway
 
 npu_embed(npu_highway NAMESPACE npu::highway FUNCTION kernel_files
   FILES
+    support/arithmetic/scalar.h
     support/arithmetic/vector-inl.h
+    support/arithmetic/long-inl.h
+    support/arithmetic/float-inl.h
     support/arithmetic/dot-inl.h
     codegen/highway/kernels/layout.h
     codegen/highway/kernels/elements-inl.h

@@ -1,7 +1,12 @@
-// The inner loop of every 8-bit matrix product: a tile of 32-bit sums stays in registers while u8 inputs and i8
-// weights stream past, four bytes to a lane. The sums wrap around and never saturate.
+// The inner loop of every matrix product: a tile of sums stays in registers while inputs and weights stream past, a
+// quad of bytes to a lane. The type of the weights says what a quad holds:
 //
-//                         weights of one step: four bytes for each column
+//   weights    inputs      sum
+//   4 x i8     4 x u8      i32, which wraps around and never saturates
+//   2 x i16    2 x i16     The same
+//   f32        f32         f32, by one fused multiply-add
+//
+//                         weights of one step: a quad for each column
 //                         +--------+--------+
 //   rows[0] + offset -->  | sum    | sum    |
 //   rows[1] + offset -->  | sum    | sum    |
@@ -16,17 +21,17 @@
 
 #include <hwy/highway.h>
 
-#include "support/arithmetic/vector-inl.h"
+#include "support/arithmetic/float-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace npu::simd::HWY_NAMESPACE {
 
 // The most sums that leave registers for the operands too.
-constexpr int kMaxTileVectors = HWY_TARGET <= HWY_AVX3 || !HWY_ARCH_X86 ? 16 : 8;
+constexpr int kMaxTileVectors = HWY_TARGET <= HWY_AVX3 || !HWY_ARCH_X86 ? 24 : 12;
 
-template <int kRows, int kVectors>
+template <int kRows, int kVectors, typename Sum = Vector>
 struct Tile {
-  Vector sums[kRows][kVectors];
+  Sum sums[kRows][kVectors];
 };
 
 enum class Quads {
@@ -34,27 +39,46 @@ enum class Quads {
   PerColumn,  // Each column takes the next four, as in a depthwise convolution.
 };
 
-template <Quads kQuads>
-HWY_INLINE hn::Vec<Uint8s> load_quads(const uint8_t* at, int64_t column) {
-  if constexpr (kQuads == Quads::PerColumn) return hn::LoadU(Uint8s(), at + 4 * column);
-  int32_t quad = 0;
-  hwy::CopyBytes<4>(at, &quad);
-  return hn::BitCast(Uint8s(), splat(quad));
+template <Quads kQuads, typename T>
+HWY_INLINE auto load_quads(const uint8_t* at, int64_t column) {
+  if constexpr (kQuads == Quads::PerColumn) {
+    return load(reinterpret_cast<const T*>(at) + column);
+  } else {
+    T quad = 0;
+    hwy::CopyBytes<4>(at, &quad);
+    return splat(quad);
+  }
 }
 
-// Adds one step to the tile: the four bytes at `offset` in each row, times each column's four weights.
-template <Quads kQuads, int kRows, int kVectors>
-HWY_INLINE void accumulate(Tile<kRows, kVectors>& tile, const uint8_t* const (&rows)[kRows], int64_t offset,
-                           const int8_t* weights) {
+HWY_INLINE Vector add_products(Vector sum, Vector quads, const int8_t* weights) {
   const hn::RebindToSigned<Uint8s> int8s;
+  return hn::SumOfMulQuadAccumulate(Int32s(), hn::BitCast(Uint8s(), quads), hn::LoadU(int8s, weights), sum);
+}
+
+HWY_INLINE Vector add_products(Vector sum, Vector quads, const int16_t* weights) {
+  const hn::Repartition<int16_t, Int32s> int16s;
+  const auto inputs = hn::BitCast(int16s, quads);
+  if constexpr (!kIsX86) return add(sum, hn::WidenMulPairwiseAdd(Int32s(), inputs, hn::LoadU(int16s, weights)));
+  Vector unused = sum;  // On x86 this is one instruction, which leaves the sums in order.
+  return hn::ReorderWidenMulAccumulate(Int32s(), inputs, hn::LoadU(int16s, weights), sum, unused);
+}
+
+HWY_INLINE Floats add_products(Floats sum, Floats quads, const float* weights) {
+  return multiply_add(quads, load(weights), sum);
+}
+
+// Adds one step to the tile: the quad at `offset` in each row, times each column's weights.
+template <Quads kQuads, int kRows, int kVectors, typename Sum, typename Weight>
+HWY_INLINE void accumulate(Tile<kRows, kVectors, Sum>& tile, const uint8_t* const (&rows)[kRows], int64_t offset,
+                           const Weight* weights) {
   HWY_UNROLL(32)
   for (int row = 0; row < kRows; ++row) {
     HWY_UNROLL(4)
     for (int vector = 0; vector < kVectors; ++vector) {
       const int64_t column = vector * kLanes;
-      Vector& sum = tile.sums[row][vector];
-      sum = hn::SumOfMulQuadAccumulate(Int32s(), load_quads<kQuads>(rows[row] + offset, column),
-                                       hn::LoadU(int8s, weights + 4 * column), sum);
+      Sum& sum = tile.sums[row][vector];
+      sum = add_products(sum, load_quads<kQuads, hn::TFromV<Sum>>(rows[row] + offset, column),
+                         weights + 4 / sizeof(Weight) * column);
     }
   }
 }

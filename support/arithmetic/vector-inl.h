@@ -1,5 +1,6 @@
 // The Highway twin of scalar.h: each function gives, in every lane, what the scalar one of the same name does.
-// As Highway's own headers are, this file can be included once for each target.
+// This file has those on 32-bit integers, and long-inl.h and float-inl.h overload them for the other two lanes.
+// As Highway's own headers are, all three can be included once for each target.
 #if defined(NPU_ARITHMETIC_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef NPU_ARITHMETIC_VECTOR_INL_H
 #undef NPU_ARITHMETIC_VECTOR_INL_H
@@ -43,6 +44,19 @@ HWY_INLINE Vector add(Vector a, Vector b) { return hn::Add(a, b); }
 HWY_INLINE Vector subtract(Vector a, Vector b) { return hn::Sub(a, b); }
 HWY_INLINE Vector multiply(Vector a, Vector b) { return hn::Mul(a, b); }
 
+HWY_INLINE Vector less(Vector a, Vector b) { return hn::IfThenElseZero(hn::Lt(a, b), splat(1)); }
+HWY_INLINE Vector equal(Vector a, Vector b) { return hn::IfThenElseZero(hn::Eq(a, b), splat(1)); }
+
+HWY_INLINE Vector select(Vector condition, Vector a, Vector b) {
+  return hn::IfThenElse(hn::Eq(condition, splat(0)), b, a);
+}
+
+HWY_INLINE Vector divide(Vector a, Vector b) {
+  const auto divisor = hn::Max(as_unsigned(hn::Abs(b)), hn::Set(Uint32s(), 1));
+  const Vector magnitude = as_vector(hn::Div(as_unsigned(hn::Abs(a)), divisor));
+  return hn::IfThenZeroElse(hn::Eq(b, splat(0)), hn::IfNegativeThenElse(hn::Xor(a, b), hn::Neg(magnitude), magnitude));
+}
+
 HWY_INLINE Vector divide_rounding(Vector a, Vector b) {
   const auto divisor = hn::Max(as_unsigned(hn::Abs(b)), hn::Set(Uint32s(), 1));
   const auto magnitude = hn::Div(hn::Add(as_unsigned(hn::Abs(a)), hn::ShiftRight<1>(divisor)), divisor);
@@ -66,6 +80,8 @@ HWY_INLINE Vector shift_left_saturating(Vector x, Vector count) {
   const Vector limit = hn::Xor(hn::BroadcastSignBit(x), splat(INT32_MAX));
   return hn::IfThenElse(hn::Eq(hn::Shr(shifted, bits), x), shifted, limit);
 }
+
+HWY_INLINE Vector shift_right(Vector x, Vector count) { return hn::Shr(x, at_most_31(count)); }
 
 HWY_INLINE Vector shift_right_rounding(Vector x, Vector count) {
   const Vector bits = at_most_31(count);

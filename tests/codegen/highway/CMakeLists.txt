@@ -1,4 +1,2 @@
-npu_unit_test(highway
-  SOURCES arithmetic_test.cc sweeps.cc highway_test.cc
-  USES npu_highway_runner npu_test_cases)
-target_include_directories(test-highway SYSTEM PRIVATE ${NPU_HIGHWAY_INCLUDE_DIR})
+npu_unit_test(vector-arithmetic SOURCES arithmetic_test.cc USES npu_ir hwy::hwy)
+npu_unit_test(highway SOURCES sweeps.cc highway_test.cc USES npu_highway_runner npu_test_cases)
