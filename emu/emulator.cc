@@ -31,6 +31,8 @@ void add_sizes(Statistics& statistics, const Executable& executable) {
     if (segment.space != kGlobalSpace) continue;
     if (segment.executable) {
       statistics.code_bytes += segment.size;
+    } else if (segment.writable && !segment.contents.empty()) {
+      statistics.state_bytes += segment.size;
     } else if (segment.writable) {
       statistics.arena_bytes += bytes_outside_ports(segment, executable);
     } else {

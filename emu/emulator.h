@@ -35,6 +35,7 @@ struct Statistics {
   int64_t code_bytes = 0;
   int64_t constant_bytes = 0;
   int64_t arena_bytes = 0;
+  int64_t state_bytes = 0;
 };
 
 // Who looks into which sample.
@@ -54,8 +55,8 @@ class Emulator {
   const std::vector<Port>& outputs() const;
 
   // Runs every sample in order, and returns the first one's statistics. A fault in the program is an `Error` that
-  // names the instruction. Each run starts from the executable's own contents. If an observer stops a sample, the
-  // rest are not run.
+  // names the instruction. State lasts from one sample to the next, and each run starts from the executable's own
+  // contents. If an observer stops a sample, the rest are not run.
   Statistics run(const Batch& inputs, Batch& outputs, const Observation& observation = {});
 
  private:

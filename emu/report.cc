@@ -20,6 +20,7 @@ std::string to_report_json(double seconds_per_sample, const std::optional<Statis
     out.attribute("code_bytes", statistics->code_bytes);
     out.attribute("constant_bytes", statistics->constant_bytes);
     out.attribute("arena_bytes", statistics->arena_bytes);
+    out.attribute("state_bytes", statistics->state_bytes);
   });
   return text + "\n";
 }

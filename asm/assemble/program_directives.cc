@@ -192,21 +192,32 @@ float read_scale(Reader& reader) {
   return scale;
 }
 
+Bytes read_required(Reader& reader, const TensorType& type, bool is_output) {
+  const StringLiteral contents = reader.parser.string();
+  if (is_output) reader.reject(contents.span, "only an input can have required contents");
+  if (std::ssize(contents.text) != type.bytes()) {
+    reader.reject(contents.span, "{} takes {} bytes, but this has {}", to_string(type), type.bytes(),
+                  contents.text.size());
+  }
+  return {contents.text.begin(), contents.text.end()};
+}
+
 // .input symbol, i8, [1, 32, 32, 3], name="image", scale=0.5, zero_point=-3
+// .input symbol, u8, [2], required="\004\010"
 template <bool kIsOutput>
 void port(Reader& reader) {
   const Name symbol = reader.parser.name();
   reader.parser.expect(',');
   Port declared{std::string(symbol.text), read_tensor_type(reader)};
-  while (const std::optional<std::string_view> option = next_option(reader, {"name", "scale", "zero_point"})) {
-    if (option == "name") {
-      declared.name = reader.parser.string().text;
-      continue;
-    }
-    Quantization& quantization = declared.quantization ? *declared.quantization : declared.quantization.emplace();
-    if (option == "scale") quantization.scale = read_scale(reader);
+  const auto quantization = [&]() -> Quantization& {
+    return declared.quantization ? *declared.quantization : declared.quantization.emplace();
+  };
+  while (const auto option = next_option(reader, {"name", "scale", "zero_point", "required"})) {
+    if (option == "name") declared.name = reader.parser.string().text;
+    if (option == "scale") quantization().scale = read_scale(reader);
     if (option == "zero_point")
-      quantization.zero_point = reader.constant_within({INT32_MIN, INT32_MAX}, "the zero point");
+      quantization().zero_point = reader.constant_within({INT32_MIN, INT32_MAX}, "the zero point");
+    if (option == "required") declared.required = read_required(reader, declared.type, kIsOutput);
   }
   object::Section header{.name = format("{}{}", object::kPortSectionPrefix, symbol.text),
                          .type = SHT_NOBITS,

@@ -83,6 +83,7 @@ class ProgramWriter {
     if (port.name != name) append(options, ", name={}", string_literal(port.name));
     if (port.quantization)
       append(options, ", scale={}, zero_point={}", port.quantization->scale, port.quantization->zero_point);
+    if (!port.required.empty()) append(options, ", required={}", string_literal(as_text(port.required)));
     start(Paragraph::Declarations);
     listing_.line("{} {}, {}, {}{}", declared.is_output ? ".output" : ".input", symbol, npu::name(port.type.element),
                   to_string(port.type.shape), options);

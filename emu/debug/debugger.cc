@@ -17,8 +17,8 @@ constexpr int64_t kElementsPerLine = 16;
 std::string spell_elements(ElementType type, const uint8_t* data, int64_t first, int64_t count) {
   std::string text;
   for (int64_t index = first; index < first + count; ++index) {
-    if (type == ElementType::F32) {
-      append(text, " {}", load<float>(data + index * sizeof(float)));
+    if (is_float(type)) {
+      append(text, " {}", load_float(type, data, index));
     } else {
       append(text, " {:4}", load_element(type, data, index));
     }

@@ -36,6 +36,24 @@ std::optional<int64_t> count_samples(const TensorType& given, const Port& port, 
   return given.shape.front();
 }
 
+std::string spell_element(ElementType type, ByteSpan data, int64_t index) {
+  return is_float(type) ? format("{}", load_float(type, data.data(), index))
+                        : format("{}", load_element(type, data.data(), index));
+}
+
+void check_required(const Port& port, ByteSpan samples, const std::string& path) {
+  const ElementType type = port.type.element;
+  for (size_t at = 0; at < samples.size() && !port.required.empty(); at += port.required.size()) {
+    const ByteSpan sample = samples.subspan(at, port.required.size());
+    const auto differing = std::ranges::mismatch(sample, port.required).in1;
+    if (differing == sample.end()) continue;
+    const int64_t index = (differing - sample.begin()) / byte_size(type);
+    fail_at(path, "element {} of sample {} is {}, but the model was compiled for a '{}' that has {} there", index,
+            at / sample.size(), spell_element(type, sample, index), port.name,
+            spell_element(type, port.required, index));
+  }
+}
+
 }  // namespace
 
 ByteSpan Batch::sample(size_t port, int64_t index) const {
@@ -49,6 +67,9 @@ std::span<uint8_t> Batch::sample(size_t port, int64_t index) {
 }
 
 void check_path_count(std::span<const Port> ports, std::span<const std::string> paths, std::string_view option) {
+  for (const Port& port : ports) {
+    if (port.type.element == ElementType::BF16) fail("'{}' is bf16, which a .npy file cannot hold", port.name);
+  }
   if (paths.size() == ports.size()) return;
   if (ports.empty()) fail("{} is given, but there is no tensor for it", option);
   fail("expected {} {} file{}, not {}: {}", ports.size(), option, ports.size() == 1 ? "" : "s", paths.size(),
@@ -66,6 +87,7 @@ Batch read_batch(std::span<const Port> ports, std::span<const std::string> paths
       fail_at(paths[i], "holds {} sample{}, but {} holds {}", samples, samples == 1 ? "" : "s", paths[0],
               batch.samples);
     }
+    check_required(ports[i], batch.arrays.back().data, paths[i]);
     batch.samples = samples;
     batch.has_sample_dimension |= leading.has_value();
   }

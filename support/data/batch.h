@@ -19,14 +19,14 @@ struct Batch {
   std::span<uint8_t> sample(size_t port, int64_t index);
 };
 
-// Reads one .npy file for each port, and checks their types, shapes and sample counts. `option` ("--input") is how the
-// user gave the paths.
+// Reads one .npy file for each port, and checks their types, shapes, sample counts and required contents. `option`
+// ("--input") is how the user gave the paths.
 Batch read_batch(std::span<const Port> ports, std::span<const std::string> paths, std::string_view option);
 
 // Zeroed arrays for `ports`, with as many samples as `inputs`.
 Batch make_outputs(std::span<const Port> ports, const Batch& inputs);
 
-// Fails unless there is one path for each port. Tools call it before long work.
+// Fails unless there is one path for each port, and a .npy file can hold each. Tools call it before long work.
 void check_path_count(std::span<const Port> ports, std::span<const std::string> paths, std::string_view option);
 
 void write_batch(const Batch& batch, std::span<const std::string> paths);

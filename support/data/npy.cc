@@ -196,6 +196,7 @@ Array read_npy(const std::string& path) { return parse_npy(read_file(path).bytes
 
 void write_npy(const std::string& path, const Array& array) {
   const auto& [element, shape] = array.type;
+  if (element == ElementType::BF16) fail_at(path, "a .npy file cannot hold bf16");
   std::string header =
       format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", byte_size(element) == 1 ? '|' : '<',
              kTypeCodes.at(static_cast<size_t>(element)),

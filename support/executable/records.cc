@@ -17,6 +17,7 @@ constexpr uint32_t kConfigurationNoteType = 0x10000;
 
 constexpr uint32_t kIsOutput = 1;
 constexpr uint32_t kIsQuantized = 2;
+constexpr uint32_t kHasRequiredContents = 4;
 
 // In the order in which the note stores them.
 constexpr std::array kParameters = {&Configuration::array_size, &Configuration::scratchpad_bytes,
@@ -75,6 +76,10 @@ void read_port(ByteReader& fields, PortRecord& record) {
   fields.require(type.bytes() <= kMaxTensorBytes);
 
   record.port.name = take_text(fields);
+  if ((flags & kHasRequiredContents) == 0) return;
+  const std::string_view required = take_text(fields);
+  fields.require(!record.is_output && std::ssize(required) == type.bytes());
+  record.port.required.assign(required.begin(), required.end());
 }
 
 void read_layer(ByteReader& fields, LayerRecord& record) {
@@ -118,13 +123,15 @@ Bytes configuration_note(const Configuration& configuration) {
 
 uint32_t append_port_record(Bytes& section, const Port& port, bool is_output) {
   Bytes fields;
-  push(fields, (is_output ? kIsOutput : 0) | (port.quantization ? kIsQuantized : 0));
+  push(fields, (is_output ? kIsOutput : 0) | (port.quantization ? kIsQuantized : 0) |
+                   (port.required.empty() ? 0 : kHasRequiredContents));
   push(fields, port.quantization.value_or(Quantization{}).scale);
   push(fields, port.quantization.value_or(Quantization{}).zero_point);
   push_text(fields, name(port.type.element));
   push<uint32_t>(fields, port.type.shape.size());
   for (const int64_t extent : port.type.shape) push<uint32_t>(fields, extent);
   push_text(fields, port.name);
+  if (!port.required.empty()) push_text(fields, as_text(port.required));
   return append_record(section, fields);
 }
 

@@ -139,7 +139,8 @@ TEST_CASE("sizes, traffic and multiplies are counted") {
   CHECK(statistics.dma_bytes == 300);
   CHECK(statistics.code_bytes == 4 * (5 + 5 + 7));
   CHECK(statistics.constant_bytes == 24);
-  CHECK(statistics.arena_bytes == 64);
+  CHECK(statistics.arena_bytes == 48);
+  CHECK(statistics.state_bytes == 16);
 }
 
 TEST_CASE("bad addresses are faults") {
