@@ -1,5 +1,6 @@
 npu_library(npu_backend
   SOURCES
+    blocks.cc
     code.cc
     compile.cc
     emit.cc
@@ -7,8 +8,10 @@ npu_library(npu_backend
     instructions.cc
     layer.cc
     loops.cc
+    moves.cc
     passes.cc
     print.cc
     selection.cc
+    states.cc
     tiling.cc
   USES npu_assemble npu_ir npu_link)

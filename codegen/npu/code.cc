@@ -16,6 +16,10 @@ int find_operand(const Statement& statement, std::string_view name) {
 
 }  // namespace
 
+Address ring_slot(std::string symbol, int64_t slot_bytes, int64_t slots, int64_t turn) {
+  return {std::move(symbol), turn % slots * slot_bytes, slots > 1 ? slots * slot_bytes : 0};
+}
+
 Statement& Statement::set(std::string_view operand, int64_t value) {
   numbers.push_back({find_operand(*this, operand), value});
   return *this;
@@ -42,5 +46,12 @@ isa::Instruction Statement::instruction() const {
 }
 
 void extend(Code& code, Code more) { std::ranges::move(more, std::back_inserter(code)); }
+
+const isa::InstructionInfo* find_arithmetic(const isa::Isa& isa, isa::Role role, isa::OperandKind last) {
+  const auto found = std::ranges::find_if(isa.instructions, [&](const isa::InstructionInfo& info) {
+    return info.role == role && info.operands.back().kind == last;
+  });
+  return found == isa.instructions.end() ? nullptr : &*found;
+}
 
 }  // namespace npu::backend

@@ -8,13 +8,28 @@
 
 namespace npu::backend {
 
+// What one loop adds to an address for every trip.
+struct LoopStep {
+  int64_t bytes = 0;
+  int64_t ring_bytes = 0;  // Where the sum wraps around, unless it is zero.
+
+  bool operator==(const LoopStep&) const = default;
+};
+
+// Holds the offset that a gather's index stands for.
+constexpr isa::RegisterId kIndexRegister = 1;
+
 struct Address {
   std::string symbol;
   int64_t offset = 0;
-  int64_t ring_bytes = 0;        // If not zero, the offset is that of a slot, and wraps around at this size.
-  std::vector<int64_t> strides;  // What each loop around it adds for every trip, innermost first.
-  isa::RegisterId base = 0;      // Stands in for the strides once registers are assigned.
+  int64_t ring_bytes = 0;       // If not zero, the offset is that of a slot, and wraps around at this size.
+  std::vector<LoopStep> steps;  // For each loop around it, innermost first.
+  bool is_indexed = false;      // `kIndexRegister` is added too.
+  isa::RegisterId base = 0;     // Stands in for the last two once registers are assigned.
 };
+
+// The slot whose turn it is, of `slots` that start at `symbol`.
+Address ring_slot(std::string symbol, int64_t slot_bytes, int64_t slots, int64_t turn);
 
 struct Argument {
   int operand = 0;
@@ -49,5 +64,9 @@ struct Statement {
 using Code = std::vector<Statement>;
 
 void extend(Code& code, Code more);
+
+// The scalar instruction with this role whose last operand is of this kind, or null.
+const isa::InstructionInfo* find_arithmetic(const isa::Isa& isa, isa::Role role,
+                                            isa::OperandKind last = isa::OperandKind::Number);
 
 }  // namespace npu::backend

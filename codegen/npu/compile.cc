@@ -2,7 +2,9 @@
 
 #include "asm/assemble/assembler.h"
 #include "asm/link/linker.h"
+#include "codegen/npu/moves.h"
 #include "codegen/npu/program.h"
+#include "codegen/npu/states.h"
 
 namespace npu::backend {
 namespace {
@@ -10,41 +12,66 @@ namespace {
 constexpr const char* kProgramName = "<compiled model>";
 
 // Further ahead than this, prologues would fill the load engine's queue and so stall the scalar unit.
-constexpr size_t kMaxPrefetchLayers = 2;
+constexpr size_t kMaxPrefetchTasks = 2;
 
-// Half of what the resident activations leave goes to each, so that two layers in a row have room together.
-void tile_layers(Program& program) {
-  Budget budget{(program.cpu.configuration.scratchpad_bytes - program.homes.resident_bytes) / 2};
-  for (CompiledLayer& compiled : program.layers) {
-    compiled.tiling = choose_tiling(compiled.layer, program.homes, program.cpu, budget);
-    budget.prefetch_cycles = compiled.tiling.cycles;
+// Keeping a state's new value on the chip is worth a copy if it takes at most this share of the scratchpad.
+constexpr int64_t kSmallStateDivisor = 8;
+
+// Compiles the operators in order.
+class TaskMaker {
+ public:
+  explicit TaskMaker(Program& program) : program_(program), emitter_(program.cpu) {}
+
+  void add(const Layer& layer) {
+    const Tiling tiling = choose_tiling(layer, program_.homes, program_.cpu, budget_);
+    budget_.prefetch_cycles = tiling.cycles;
+    const auto results = [](const Shape& axes) { return to_string(Shape(axes.begin(), axes.end() - kReducedAxes)); };
+    Task task{layer.name, format("layer {}", layers_++),
+              format("{}, as {} in tiles of {}", tensor_symbol(layer.operands.back().view.tensor), results(layer.space),
+                     results(tiling.tile)),
+              emitter_.emit(layer, tiling, 0)};
+    for (const Operand& operand : layer.operands) task.tensors.push_back(operand.view.tensor);
+    add(std::move(task), tiling.staging_bytes());
   }
-}
 
-// Layers take their staging one after another, and start again from the bottom when they reach the top.
-void emit_layers(Program& program) {
-  Emitter emitter(program.cpu);
-  int64_t offset = program.homes.resident_bytes;
-  for (CompiledLayer& compiled : program.layers) {
-    const int64_t bytes = compiled.tiling.staging_bytes();
-    if (offset + bytes > program.cpu.configuration.scratchpad_bytes) offset = program.homes.resident_bytes;
-    compiled.staging = {offset, offset + bytes};
-    compiled.code = emitter.emit(compiled.layer, compiled.tiling, offset);
-    offset += bytes;
-    program.scratchpad_bytes = std::max(program.scratchpad_bytes, offset);
+  void add(const ir::Operator& op) {
+    MoveCode move =
+        emit_move(program_.cpu, program_.graph, program_.homes, op, format("move{}.", moves_), budget_.staging_bytes);
+    if (move.code.body.empty()) return;
+    add({op.name(), format("move {}", moves_++), format("{}, as {}", tensor_symbol(op.output), to_string(op.shape)),
+         std::move(move.code), std::move(move.sources)},
+        move.staging_bytes);
   }
-}
 
-// Moves each prologue ahead of earlier layers that do not share its memory. The load engine works in order, so it
-// stops at a layer that streams its own tiles, which it would hold up.
-void prefetch_constants(std::vector<CompiledLayer>& layers) {
-  for (size_t index = 0; index < layers.size(); ++index) {
-    const Interval staging = layers[index].staging;
-    const auto can_pass = [&](const CompiledLayer& earlier) {
+ private:
+  // Tasks take their staging one after another, and start again from the bottom when they reach the top.
+  void add(Task task, int64_t staging_bytes) {
+    if (offset_ + staging_bytes > program_.cpu.configuration.scratchpad_bytes) offset_ = program_.homes.resident_bytes;
+    task.staging = {offset_, offset_ + staging_bytes};
+    offset_ += staging_bytes;
+    program_.scratchpad_bytes = std::max(program_.scratchpad_bytes, offset_);
+    program_.tasks.push_back(std::move(task));
+  }
+
+  Program& program_;
+  Emitter emitter_;
+  // Half of what the resident activations leave goes to each, so that two tasks in a row have room together.
+  Budget budget_{(program_.cpu.configuration.scratchpad_bytes - program_.homes.resident_bytes) / 2};
+  int64_t offset_ = program_.homes.resident_bytes;
+  int layers_ = 0;
+  int moves_ = 0;
+};
+
+// Moves each prologue ahead of earlier tasks that do not share its memory. The load engine works in order, so it stops
+// at a task that streams its own tiles, which it would hold up.
+void prefetch_constants(std::vector<Task>& tasks) {
+  for (size_t index = 0; index < tasks.size(); ++index) {
+    const Interval staging = tasks[index].staging;
+    const auto can_pass = [&](const Task& earlier) {
       return !earlier.code.body_loads && (staging.min >= earlier.staging.max || staging.max <= earlier.staging.min);
     };
-    size_t& at = layers[index].prologue_at;
-    for (at = index; at > 0 && index - at < kMaxPrefetchLayers && can_pass(layers[at - 1]);) --at;
+    size_t& at = tasks[index].prologue_at;
+    for (at = index; at > 0 && index - at < kMaxPrefetchTasks && can_pass(tasks[at - 1]);) --at;
   }
 }
 
@@ -52,11 +79,17 @@ Program compile(const ir::Graph& graph, const isa::Cpu& cpu) {
   if (!cpu.isa->has_costs)
     fail("models cannot be compiled for {}; only npu-as, npu-ld and npu-objdump support it", cpu.configuration.name);
   Program program{cpu, graph};
-  for (const ir::Operator& op : graph.operators) program.layers.push_back({make_layer(cpu, program.graph, op)});
+  order_state_updates(program.graph, cpu.configuration.scratchpad_bytes / kSmallStateDivisor);
+
+  // Layers come before homes, because they add tensors.
+  std::vector<std::variant<Layer, ir::Operator>> work;
+  for (const ir::Operator& op : program.graph.operators) {
+    op.only_copies() ? work.emplace_back(op) : work.emplace_back(make_layer(cpu, program.graph, op));
+  }
   program.homes = choose_homes(program.graph, cpu.configuration);
-  tile_layers(program);
-  emit_layers(program);
-  prefetch_constants(program.layers);
+  TaskMaker maker(program);
+  for (const auto& each : work) std::visit([&](const auto& kind) { maker.add(kind); }, each);
+  prefetch_constants(program.tasks);
   return program;
 }
 
@@ -72,6 +105,8 @@ Bytes compile_to_object(const ir::Graph& graph, const isa::Cpu& cpu) {
   for (ir::TensorId id = 0; id < std::ssize(program.graph.tensors); ++id) {
     if (program.graph[id].constant) options.memory_files[tensor_symbol(id)] = *program.graph[id].constant;
   }
+  for (const ir::State& state : program.graph.states)
+    options.memory_files[tensor_symbol(state.before)] = *state.initial;
   const std::string source = print_assembly(program, Constants::Included);
   Diagnostics diagnostics;
   return object::write_elf(assemble::assemble({kProgramName, source}, options, diagnostics).object);

@@ -10,10 +10,6 @@
 namespace npu::backend {
 namespace {
 
-Address ring_slot(std::string symbol, int64_t slot_bytes, int64_t slots, int64_t turn) {
-  return {std::move(symbol), turn % slots * slot_bytes, slots > 1 ? slots * slot_bytes : 0};
-}
-
 std::string slot_name(const Operand& operand, size_t index) {
   switch (operand.use) {
     case Use::Side:

@@ -13,9 +13,9 @@ struct Activation {
 };
 
 // Smallest first.
-std::vector<Activation> find_activations(const ir::Graph& graph) {
-  std::vector<std::optional<Interval>> lives = plan::lifetimes(graph);
-  for (const ir::TensorId output : graph.outputs) lives[output].reset();
+std::vector<Activation> find_activations(const ir::Graph& graph, const Homes& homes) {
+  std::vector<std::optional<Interval>> lives = plan::lifetimes(graph, homes.storage);
+  for (const ir::TensorId result : graph.results()) lives[result].reset();
   std::vector<Activation> activations;
   for (ir::TensorId id = 0; id < std::ssize(lives); ++id) {
     if (lives[id]) activations.push_back({id, {round_up(graph[id].type.bytes(), kAlignmentBytes), *lives[id]}});
@@ -37,10 +37,12 @@ int64_t place(const std::vector<Activation>& activations, Home::Kind kind, Homes
 
 Homes choose_homes(const ir::Graph& graph, const Configuration& configuration) {
   const int64_t capacity = configuration.scratchpad_bytes * 5 / 8;
+  // No instruction needs more than its elements' own alignment.
+  Homes homes{std::vector<Home>(graph.tensors.size()), plan::share_storage(graph, 1)};
   std::vector<Activation> resident;
   std::vector<Activation> spilled;
   std::vector<int64_t> live_bytes(graph.operators.size());
-  for (const Activation& activation : find_activations(graph)) {
+  for (const Activation& activation : find_activations(graph, homes)) {
     const auto [bytes, steps] = activation.block;
     const std::span during = std::span(live_bytes).subspan(steps.min, steps.max - steps.min + 1);
     const bool fits = std::ranges::max(during) + bytes <= capacity;
@@ -48,7 +50,6 @@ Homes choose_homes(const ir::Graph& graph, const Configuration& configuration) {
     for (int64_t& live : during) live += fits ? bytes : 0;
   }
 
-  Homes homes{std::vector<Home>(graph.tensors.size())};
   // Gaps between the blocks can still take the total over.
   while ((homes.resident_bytes = place(resident, Home::Kind::Scratchpad, homes)) > capacity) {
     const auto end = [&](const Activation& a) { return homes.of[a.tensor].offset + a.block.bytes; };
@@ -58,6 +59,10 @@ Homes choose_homes(const ir::Graph& graph, const Configuration& configuration) {
     resident.erase(overflowing.begin(), overflowing.end());
   }
   homes.arena_bytes = place(spilled, Home::Kind::Arena, homes);
+  for (size_t id = 0; id < homes.of.size(); ++id) {
+    const auto [owner, offset] = homes.storage[id];
+    homes.of[id] = {homes.of[owner].kind, homes.of[owner].offset + offset};
+  }
   return homes;
 }
 

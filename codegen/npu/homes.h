@@ -1,12 +1,12 @@
 // Decides where each tensor lives. An activation stays in the scratchpad from its maker to its last reader if there is
-// room, and goes through the arena in global memory if not.
+// room, and goes through the arena in global memory if not. One that lies inside another goes where that one does.
 //
 //   scratchpad   | resident activations | staging: each layer's weights, tiles and temporaries |
 #pragma once
 
 #include <vector>
 
-#include "codegen/ir/graph.h"
+#include "codegen/plan/copies.h"
 #include "support/executable/configuration.h"
 
 namespace npu::backend {
@@ -15,7 +15,7 @@ namespace npu::backend {
 constexpr int64_t kAlignmentBytes = 16;
 
 struct Home {
-  enum class Kind { Own, Arena, Scratchpad };  // A constant, an input or an output has memory of its own.
+  enum class Kind { Own, Arena, Scratchpad };  // A constant, a port or a state has memory of its own.
 
   Kind kind = Kind::Own;
   int64_t offset = 0;
@@ -23,6 +23,7 @@ struct Home {
 
 struct Homes {
   std::vector<Home> of;  // By TensorId.
+  std::vector<plan::Storage> storage;
   int64_t arena_bytes = 0;
   int64_t resident_bytes = 0;
 

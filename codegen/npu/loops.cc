@@ -8,6 +8,8 @@
 namespace npu::backend {
 namespace {
 
+constexpr isa::RegisterId kIndexedSumRegister = kIndexRegister + 1;
+
 void collect_addresses(Code& code, std::vector<Address*>& addresses) {
   for (Statement& statement : code) {
     for (AddressArgument& argument : statement.addresses) addresses.push_back(&argument.address);
@@ -21,25 +23,24 @@ std::vector<Address*> addresses_in(Code& code) {
   return addresses;
 }
 
-int64_t wrap(int64_t offset, const Address& address) {
-  return address.ring_bytes == 0 ? offset : (offset + address.ring_bytes) % address.ring_bytes;
+int64_t wrap(int64_t offset, int64_t ring_bytes) {
+  return ring_bytes == 0 ? offset : (offset + ring_bytes) % ring_bytes;
+}
+
+LoopStep take_outermost_step(Address& address) {
+  const LoopStep step = address.steps.back();
+  address.steps.pop_back();
+  return step;
 }
 
 bool differ_only_in_offsets(const Code& a, const Code& b) {
   const auto same_place = [](const AddressArgument& x, const AddressArgument& y) {
-    return x.operand == y.operand && x.address.symbol == y.address.symbol && x.address.strides == y.address.strides;
+    return x.operand == y.operand && x.address.symbol == y.address.symbol && x.address.steps == y.address.steps;
   };
   return std::ranges::equal(a, b, [&](const Statement& x, const Statement& y) {
     return x.info == y.info && x.numbers == y.numbers && x.trips == y.trips &&
            std::ranges::equal(x.addresses, y.addresses, same_place) && differ_only_in_offsets(x.body, y.body);
   });
-}
-
-const isa::InstructionInfo* find_add_of_number(const isa::Isa& isa) {
-  const auto found = std::ranges::find_if(isa.instructions, [](const isa::InstructionInfo& info) {
-    return info.role == isa::Role::Add && info.operands[2].kind == isa::OperandKind::Number;
-  });
-  return found == isa.instructions.end() ? nullptr : &*found;
 }
 
 // Each loop has a register for each way in which addresses move in it. It starts from the enclosing loop's.
@@ -54,17 +55,15 @@ class LoopLowering {
     Code after;
     std::map<std::tuple<isa::RegisterId, int64_t, int64_t, int64_t>, isa::RegisterId> cursors;
     for (Address* address : addresses_in(loop.body)) {
-      const int64_t stride = address->strides.back();
-      address->strides.pop_back();
+      const auto [stride, ring_bytes] = take_outermost_step(*address);
       if (stride == 0) continue;
-      if (address->ring_bytes != 0 && ring_add_ == nullptr) return std::nullopt;
-      const int64_t start = address->ring_bytes != 0 ? std::exchange(address->offset, 0) : 0;
-      const auto [cursor, is_new] =
-          cursors.try_emplace({address->base, start, stride, address->ring_bytes}, first_free);
+      if (ring_bytes != 0 && ring_add_ == nullptr) return std::nullopt;
+      const int64_t start = ring_bytes != 0 ? std::exchange(address->offset, 0) : 0;
+      const auto [cursor, is_new] = cursors.try_emplace({address->base, start, stride, ring_bytes}, first_free);
       if (is_new) {
         if (first_free++ == isa_.registers.size()) return std::nullopt;
         before.push_back(add(cursor->second, address->base, start));
-        after.push_back(step(cursor->second, stride, address->ring_bytes));
+        after.push_back(step(cursor->second, stride, ring_bytes));
       }
       address->base = cursor->second;
     }
@@ -95,7 +94,7 @@ class LoopLowering {
   const isa::InstructionInfo* loop_ = isa_.find_instruction(isa::Role::Loop);
   const isa::InstructionInfo* end_loop_ = isa_.find_instruction(isa::Role::EndLoop);
   const isa::InstructionInfo* ring_add_ = isa_.find_instruction(isa::Role::RingAdd);
-  const isa::InstructionInfo* add_ = find_add_of_number(isa_);
+  const isa::InstructionInfo* add_ = find_arithmetic(isa_, isa::Role::Add);
 };
 
 Code unroll(const Statement& loop) {
@@ -103,10 +102,39 @@ Code unroll(const Statement& loop) {
   for (int64_t trip = 0; trip < loop.trips; ++trip) {
     Code body = loop.body;
     for (Address* address : addresses_in(body)) {
-      address->offset = wrap(address->offset + trip * address->strides.back(), *address);
-      address->strides.pop_back();
+      const LoopStep step = take_outermost_step(*address);
+      address->offset = wrap(address->offset + trip * step.bytes, step.ring_bytes);
     }
     extend(code, std::move(body));
+  }
+  return code;
+}
+
+Code lower_loops(const isa::Isa& isa, Code code, size_t first_free) {
+  Code flat;
+  for (Statement& statement : code) {
+    if (statement.info != nullptr) {
+      flat.push_back(std::move(statement));
+    } else if (std::optional<Code> lowered = LoopLowering(isa).lower(statement, first_free)) {
+      extend(flat, std::move(*lowered));
+    } else {
+      extend(flat, lower_loops(isa, unroll(statement), first_free));
+    }
+  }
+  return flat;
+}
+
+// An operand has one register, so where a loop already moves it, the index is added first.
+Code add_indices(const isa::Isa& isa, Code flat) {
+  const isa::InstructionInfo* add = find_arithmetic(isa, isa::Role::Add, isa::OperandKind::ReadRegister);
+  Code code;
+  for (Statement& statement : flat) {
+    for (auto& [operand, address] : statement.addresses) {
+      if (!address.is_indexed) continue;
+      if (address.base != 0) code.push_back({add, {{0, kIndexedSumRegister}, {1, kIndexRegister}, {2, address.base}}});
+      address.base = address.base != 0 ? kIndexedSumRegister : kIndexRegister;
+    }
+    code.push_back(std::move(statement));
   }
   return code;
 }
@@ -118,7 +146,7 @@ void Roller::add(Code trip) {
   std::vector<int64_t> offsets;
   std::vector<int64_t> steps;
   for (const Address* address : addresses_in(trip)) {
-    if (is_alike) steps.push_back(wrap(address->offset - offsets_[offsets.size()], *address));
+    if (is_alike) steps.push_back(wrap(address->offset - offsets_[offsets.size()], address->ring_bytes));
     offsets.push_back(address->offset);
   }
   if (is_alike && (trips_ == 1 || steps == steps_)) {
@@ -134,7 +162,7 @@ void Roller::add(Code trip) {
 void Roller::flush() {
   if (trips_ > 1) {
     auto step = steps_.begin();
-    for (Address* address : addresses_in(first_)) address->strides.push_back(*step++);
+    for (Address* address : addresses_in(first_)) address->steps.push_back({*step++, address->ring_bytes});
     done_.push_back({.trips = trips_, .body = std::move(first_)});
   } else if (trips_ == 1) {
     extend(done_, std::move(first_));
@@ -148,17 +176,9 @@ Code Roller::finish() {
 }
 
 Code assign_registers(const isa::Isa& isa, Code code) {
-  Code flat;
-  for (Statement& statement : code) {
-    if (statement.info != nullptr) {
-      flat.push_back(std::move(statement));
-    } else if (std::optional<Code> lowered = LoopLowering(isa).lower(statement, 1)) {
-      extend(flat, std::move(*lowered));
-    } else {
-      extend(flat, assign_registers(isa, unroll(statement)));
-    }
-  }
-  return flat;
+  const bool is_indexed = std::ranges::any_of(addresses_in(code), &Address::is_indexed);
+  if (!is_indexed) return lower_loops(isa, std::move(code), 1);
+  return add_indices(isa, lower_loops(isa, std::move(code), kIndexedSumRegister + 1));
 }
 
 }  // namespace npu::backend

@@ -24,7 +24,7 @@ class Roller {
   std::vector<int64_t> steps_;
 };
 
-// Replaces loops and strides by the instructions that count trips and step registers.
+// Replaces loops, steps and indices by the instructions that count trips and step registers.
 Code assign_registers(const isa::Isa& isa, Code code);
 
 }  // namespace npu::backend

@@ -8,23 +8,27 @@
 
 namespace npu::backend {
 
-struct CompiledLayer {
-  Layer layer;
-  Tiling tiling;
-  LayerCode code;
-  Interval staging;        // Its bytes of the scratchpad, with the end left out.
-  size_t prologue_at = 0;  // The layer, this or an earlier one, before whose body its prologue goes.
+// The code for one operator.
+struct Task {
+  std::string name;                   // The operator's.
+  std::string title;                  // "Layer 3".
+  std::string summary;                // What it does, for those who read the assembly.
+  LayerCode code;                     // Its slots count from the start of its staging.
+  std::vector<ir::TensorId> tensors;  // At least the constants that it reads.
+  Interval staging;                   // Its bytes of the scratchpad, with the end left out.
+  size_t prologue_at = 0;             // The task, this or an earlier one, before whose body its prologue goes.
 };
 
 struct Program {
   isa::Cpu cpu;
   ir::Graph graph;
   Homes homes;
-  std::vector<CompiledLayer> layers;
+  std::vector<Task> tasks;
   int64_t scratchpad_bytes = 0;
 };
 
-// How the constants get into the assembly: written out, or by `.incbin` of a file named as the tensor's symbol.
+// How constants and initial states get into the assembly: written out, or by `.incbin` of a file named as the
+// tensor's symbol.
 enum class Constants { Inline, Included };
 
 std::string print_assembly(const Program& program, Constants constants);

@@ -7,6 +7,9 @@ class Operation<int arity> {
 // Each of these is a whole instruction, whose operands the compiler sets by Pulse's names: `Computes = (load)`.
 foreach name = ["load", "store", "convolution", "depthwise", "pool", "reduce"] in def "" # name : Operation<0>;
 
+// These serve moves and gathers. `raise_index` and `lower_index` bound a register by a number, from below and above.
+foreach name = ["load_fill", "store_fill", "load_index", "raise_index", "lower_index"] in def "" # name : Operation<0>;
+
 // The rest are the IR's operations on 32-bit integers. They nest into a pattern for one pass of the vector engine:
 //
 //   (add $a, (shift_left_saturating $b, $count))

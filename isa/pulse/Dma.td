@@ -75,9 +75,11 @@ def DMA_STORE : Copy<0x41, StoreEngine, "StoreCopy", GlobalOperand<"dst", 3, "In
 def DMA_LOAD_FILL : Fill<0x42, LoadEngine, "LoadFill", ChipOperand<"dst", OnChipAddress, 3, "In either on-chip memory.">,
                          "Fill on-chip memory, at the cost of a copy."> {
   let Reserved = [Bits<1, 4, 0>, Bits<1, 31, 6>];
+  let Computes = (load_fill);
 }
 
 def DMA_STORE_FILL : Fill<0x43, StoreEngine, "StoreFill", GlobalOperand<"dst", 3, "In global memory.">,
                           "Fill global memory, at the cost of a copy."> {
   let Reserved = [Bits<1, 31, 6>];
+  let Computes = (store_fill);
 }

@@ -94,8 +94,11 @@ defm XOR : Arithmetic<5, "`dst` = the bits set in just one of `a` and `b`">;
 defm SLL : Arithmetic<6, "`dst = a << b`", RoleShiftLeft>;
 defm SRL : Arithmetic<7, "`dst = a >> b`, unsigned", RoleShiftRight>;
 defm SRA : Arithmetic<8, "`dst = a >> b`, signed">;
-defm MIN : Arithmetic<9, "`dst = min(a, b)`, signed">;
-defm MAX : Arithmetic<10, "`dst = max(a, b)`, signed">;
+
+def MIN  : RegisterOp<0x19, "`dst = min(a, b)`, signed">;
+def MINI : ImmediateOp<0x29, "`dst = min(a, b)`, signed"> { let Computes = (lower_index); }
+def MAX  : RegisterOp<0x1a, "`dst = max(a, b)`, signed">;
+def MAXI : ImmediateOp<0x2a, "`dst = max(a, b)`, signed"> { let Computes = (raise_index); }
 
 def RING : ScalarInstruction<0x30, "RingStep", "`dst = (a + step) mod size`: move on to a ring buffer's next slot.",
                              RoleRingAdd> {
@@ -111,6 +114,7 @@ def LW : ScalarInstruction<0x31, "IndexLoad", "Read a 32-bit index from either o
   let Operands = [Dst, ChipOperand<"src", OnChipAddress, 1, "Where the index is.">];
   let Reserved = [Bits<0, 31, 13>];
   let Effects = [Reads<"src", "4", [], "4">];
+  let Computes = (load_index);
 }
 
 def LI   : Pseudo<(ins $dst, $value),     (ADDI $dst, 0, $value), "Load a number or an address.">;
