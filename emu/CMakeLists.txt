@@ -1,4 +1,4 @@
-set(arithmetic pulse/matrix.cc pulse/stages.cc pulse/vector.cc)
+set(arithmetic pulse/lanes.cc pulse/matrix.cc pulse/stages.cc pulse/vector.cc)
 foreach(file IN LISTS NPU_ISA_SEMANTICS)
   cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
   list(APPEND arithmetic ${file})

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "emu/pulse/stages.h"
-#include "support/arithmetic/scalar.h"
 
 namespace npu::pulse {
 
@@ -11,53 +10,60 @@ Tensor tensor_of(const auto& op, int64_t address, Type type, int64_t step, int64
   return {address, type, {op.cols, step}, {op.rows, stride}, {op.planes, plane_stride}};
 }
 
-InputStage first_input(Machine& m, const auto& op, std::optional<int64_t> bias) {
-  const Tensor a = tensor_of(op, op.a, op.type, op.a_step, op.a_stride, op.a_plane_stride);
-  return {m, a, {op.a_zero, op.a_left, op.a_multiplier, op.a_right}, bias};
+InputStage first_input(Machine& m, const auto& op) {
+  InputStage::Bias bias{};
+  if constexpr (requires { op.bias; }) bias = {op.bias, op.bias_type};
+  return {m,
+          tensor_of(op, op.a, op.type, op.a_step, op.a_stride, op.a_plane_stride),
+          op.lane,
+          {op.a_zero, op.a_left, op.a_multiplier, op.a_right},
+          bias};
 }
 
-void for_each_row(const auto& op, const auto& visit) {
-  for (int64_t plane = 0; plane < op.planes; ++plane) {
-    for (int64_t row = 0; row < op.rows; ++row) visit(plane, row);
-  }
+InputStage second_input(Machine& m, const auto& op) {
+  return {m,
+          tensor_of(op, op.b, op.b_type, op.b_step, op.b_stride, op.b_plane_stride),
+          op.lane,
+          {op.b_zero, op.b_left, op.b_multiplier, op.b_right}};
 }
 
-// The destination and the first input.
-struct Pass {
+// The destination and the first input. Other operands are read after it is made.
+class Pass {
+ public:
   Pass(Machine& m, const auto& op)
-      : dst(m, tensor_of(op, op.dst, op.dst_type, op.dst_step, op.dst_stride, op.dst_plane_stride), op),
-        a(first_input(m, op, op.bias)) {}
+      : extents_{op.planes, op.rows, op.cols},
+        dst_(m, tensor_of(op, op.dst, op.dst_type, op.dst_step, op.dst_stride, op.dst_plane_stride), op),
+        a_(first_input(m, op)) {}
 
-  // `operation` takes an element of `a` and its column.
-  void map(const auto& op, const auto& operation) {
-    for_each_row(op, [&](int64_t plane, int64_t row) {
-      const std::span<int32_t> lanes = a.read(plane, row);
-      for (size_t column = 0; column < lanes.size(); ++column) lanes[column] = operation(lanes[column], column);
-      dst.write(plane, row, lanes);
+  // `operation` takes the lanes of `a`, in which it leaves its results, and the strip that they are of.
+  void run(const auto& operation) {
+    for_each_strip(extents_[0], extents_[1], extents_[2], [&](const Strip& strip) {
+      Lanes& lanes = a_.read(strip);
+      operation(lanes, strip);
+      dst_.write(strip, lanes);
     });
   }
 
-  OutputStage dst;
-  InputStage a;
+ private:
+  std::array<int64_t, 3> extents_;
+  OutputStage dst_;
+  InputStage a_;
 };
 
-// `combine_rows` takes a row of `a`, in which it leaves its results, and a row of `b`.
-void map_row_pairs(Machine& m, const auto& op, const auto& combine_rows) {
+// `combine` takes lanes of `a`, in which it leaves its results, and lanes of `b`.
+void map_lane_pairs(Machine& m, const auto& op, const auto& combine) {
   Pass pass(m, op);
-  InputStage b(m, tensor_of(op, op.b, op.b_type, op.b_step, op.b_stride, op.b_plane_stride),
-               {op.b_zero, op.b_left, op.b_multiplier, op.b_right});
-  for_each_row(op, [&](int64_t plane, int64_t row) {
-    const std::span<int32_t> lanes = pass.a.read(plane, row);
-    combine_rows(lanes, b.read(plane, row));
-    pass.dst.write(plane, row, lanes);
-  });
+  InputStage b = second_input(m, op);
+  pass.run([&](Lanes& a, const Strip& strip) { combine(a, b.read(strip)); });
 }
 
-// `operation` takes an element of `a` and one of `b`.
-void map_pairs(Machine& m, const auto& op, const auto& operation) {
-  map_row_pairs(m, op, [&](std::span<int32_t> a, std::span<const int32_t> b) {
-    for (size_t i = 0; i < a.size(); ++i) a[i] = operation(a[i], b[i]);
-  });
+// These two are for an instruction that has one lane. `function` takes an element of `a`, or one of `a` and one of `b`.
+void map(Machine& m, const auto& op, const auto& function) {
+  Pass(m, op).run([&](Lanes& a, const Strip&) { transform(function, a); });
+}
+
+void map_pairs(Machine& m, const auto& op, const auto& function) {
+  map_lane_pairs(m, op, [&](Lanes& a, const Lanes& b) { transform(function, a, b); });
 }
 
 }  // namespace npu::pulse

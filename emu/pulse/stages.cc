@@ -1,103 +1,114 @@
 #include "emu/pulse/stages.h"
 
-#include <limits>
-
-#include "support/arithmetic/scalar.h"
-
 namespace npu::pulse {
 namespace {
 
-// Calls `action` with a zero of the C++ type that holds `type`.
-void with_element_type(Type type, const auto& action) {
-  switch (type) {
-    case Type::I8:
-      return action(int8_t{});
-    case Type::U8:
-      return action(uint8_t{});
-    case Type::I16:
-      return action(int16_t{});
-    case Type::I32:
-      return action(int32_t{});
-  }
+// Of the 32 bits of an operand that is used in this lane.
+Type operand_type(Type lane) { return lane == Type::F32 ? Type::F32 : Type::I32; }
+
+Type lane_of(Rounding rounding) {
+  return rounding == Rounding::Float ? Type::F32 : rounding == Rounding::Wide ? Type::I64 : Type::I32;
 }
 
-// Calls `action(index, byte_offset)` for each lane. The compiler vectorises the loop whose step it knows.
-template <typename Element>
-void for_each_lane(int64_t count, int64_t step, auto action) {
-  constexpr int64_t kSize = sizeof(Element);
-  if (step == kSize) {
-    for (int64_t i = 0; i < count; ++i) action(i, i * kSize);
-  } else {
-    for (int64_t i = 0; i < count; ++i) action(i, i * step);
-  }
-}
-
-template <int32_t (*kOperation)(int32_t, int32_t)>
-void apply(std::span<int32_t> lanes, int32_t operand) {
-  for (int32_t& lane : lanes) lane = kOperation(lane, operand);
+I32 shift_either_way(I32 x, I32 shift) {
+  return shift > 0 ? scalar::shift_left(x, shift) : scalar::shift_right_rounding(x, -shift);
 }
 
 }  // namespace
 
-int64_t size_of(Type type) { return static_cast<int64_t>(formulas::size_of(static_cast<int>(type))); }
-
-void widen(const uint8_t* from, Type type, int64_t step, std::span<int32_t> lanes) {
-  with_element_type(type, [&]<typename Element>(Element) {
-    for_each_lane<Element>(std::ssize(lanes), step,
-                           [=](int64_t i, int64_t offset) { lanes[i] = load<Element>(from + offset); });
-  });
+const uint8_t* read_elements(Machine& m, int64_t address, Type type, int64_t count) {
+  return m.memory.read({kOnChip, address, {count * size_of(type)}, size_of(type)});
 }
 
-Lanes read_constants(Machine& m, int64_t address, Type type, int64_t count) {
-  const uint8_t* data = m.memory.read(Tensor{address, type, {count, size_of(type)}}.request());
-  Lanes lanes(count);
-  widen(data, type, size_of(type), lanes);
-  return lanes;
-}
+Constants::Constants(Machine& m, int64_t address, Type type, int64_t columns, Type lane)
+    : columns_(read_elements(m, address, type, columns)), type_(type), lane_(lane) {}
 
-InputStage::InputStage(Machine& m, const Tensor& tensor, const Rescale& rescale, std::optional<int64_t> bias)
-    : tensor_(tensor), rescale_(rescale), data_(m.memory.read(tensor.request())), lanes_(tensor.cols.count) {
-  if (bias) bias_ = read_constants(m, *bias, Type::I32, tensor.cols.count);
-}
+Constants::Constants(int64_t bits, Type type, Type lane)
+    : bits_(static_cast<int32_t>(bits)), type_(type), lane_(lane) {}
 
-std::span<int32_t> InputStage::read(int64_t plane, int64_t row) {
-  widen(data_ + tensor_.offset_of(plane, row), tensor_.type, tensor_.cols.stride, lanes_);
-  for (size_t i = 0; i < bias_.size(); ++i) lanes_[i] = scalar::add(lanes_[i], bias_[i]);
-  if (rescale_.zero != 0) apply<scalar::subtract>(lanes_, rescale_.zero);
-  if (rescale_.left != 0) apply<scalar::shift_left>(lanes_, rescale_.left);
-  if (rescale_.multiplier) apply<scalar::multiply_high>(lanes_, *rescale_.multiplier);
-  if (rescale_.right != 0) apply<scalar::shift_right_rounding>(lanes_, rescale_.right);
+const Lanes& Constants::at(const Strip& strip) {
+  const int64_t column = columns_ != nullptr ? strip.column : 0;
+  if (column == column_ && strip.rows * strip.cols <= lanes_.size()) return lanes_;
+  column_ = column;
+  if (columns_ != nullptr) {
+    lanes_.load(columns_ + column * size_of(type_), type_, {strip.cols, size_of(type_)}, {strip.rows, 0});
+  } else {
+    lanes_.load(reinterpret_cast<const uint8_t*>(&bits_), type_, {strip.rows * strip.cols, 0});
+  }
+  lanes_.convert(lane_);
   return lanes_;
 }
 
-Lanes OutputStage::per_column(Machine& m, std::optional<int64_t> address, Type type, int64_t otherwise) const {
-  return address ? read_constants(m, *address, type, tensor_.cols.count) : Lanes(tensor_.cols.count, otherwise);
+InputStage::InputStage(Machine& m, const Tensor& tensor, Type lane, const Rescale& rescale, const Bias& bias)
+    : tensor_(tensor), lane_(lane), data_(m.memory.read(tensor.request())) {
+  const Type own_lane = lane_of(tensor.type);
+  if (bias.address) bias_.emplace(m, *bias.address, bias.type, tensor.cols.count, own_lane);
+  if (rescale.zero != 0) zero_.emplace(rescale.zero, Type::I32, own_lane);
+  if (rescale.left != 0) left_.emplace(rescale.left, Type::I32, Type::I32);
+  if (rescale.multiplier) multiplier_.emplace(*rescale.multiplier, operand_type(lane), operand_type(lane));
+  if (rescale.right != 0) right_.emplace(rescale.right, Type::I32, Type::I32);
 }
 
-void OutputStage::rescale(std::span<int32_t> lanes) const {
-  if (!multipliers_.empty()) {
-    for (size_t i = 0; i < lanes.size(); ++i) lanes[i] = scalar::rescale(lanes[i], multipliers_[i], shifts_[i]);
+Lanes& InputStage::read(const Strip& strip) {
+  lanes_.load(data_ + tensor_.offset_of(strip), tensor_.type, {strip.cols, tensor_.cols.stride},
+              {strip.rows, tensor_.rows.stride});
+  if (bias_) add(lanes_, bias_->at(strip));
+  if (zero_) subtract(lanes_, zero_->at(strip));
+  if (left_) shift_left(lanes_, left_->at(strip));
+  if (multiplier_) (lane_ == Type::F32 ? multiply : multiply_high)(lanes_, multiplier_->at(strip));
+  if (right_) shift_right_rounding(lanes_, right_->at(strip));
+  lanes_.convert(lane_);
+  return lanes_;
+}
+
+OutputStage::OutputStage(Machine& m, const Tensor& tensor, Rounding rounding, int64_t zero, Interval bounds)
+    : tensor_(tensor), rounding_(rounding), data_(m.memory.write(tensor.request())) {
+  const Type lane = lane_of(tensor.type);
+  if (zero != 0) zero_.emplace(zero, Type::I32, lane);
+  if (lane == Type::F32 || bounds.min != scalar::kMin) low_.emplace(bounds.min, operand_type(lane), lane);
+  if (lane == Type::F32 || bounds.max != scalar::kMax) high_.emplace(bounds.max, operand_type(lane), lane);
+}
+
+void OutputStage::set_scale(Machine& m, const Scale& scale) {
+  const Type lane = lane_of(rounding_);
+  if (scale.multipliers) {
+    multipliers_.emplace(m, *scale.multipliers, operand_type(lane), tensor_.cols.count, lane);
+  } else if (scale.multiplier) {
+    multipliers_.emplace(*scale.multiplier, operand_type(lane), lane);
+  }
+  if (scale.shifts) {
+    shifts_.emplace(m, *scale.shifts, Type::I8, tensor_.cols.count, lane);
+  } else if (multipliers_ || scale.shift != 0) {
+    shifts_.emplace(scale.shift, Type::I32, lane);
+  }
+}
+
+void OutputStage::apply_scale(const Strip& strip, Lanes& lanes) {
+  if (!shifts_) return;
+  if (!multipliers_) {
+    if (rounding_ == Rounding::Twice) apply<shift_either_way>(lanes, shifts_->at(strip));
     return;
   }
-  for (size_t i = 0; i < shifts_.size(); ++i) {
-    lanes[i] =
-        shifts_[i] > 0 ? scalar::shift_left(lanes[i], shifts_[i]) : scalar::shift_right_rounding(lanes[i], -shifts_[i]);
+  const Lanes& multipliers = multipliers_->at(strip);
+  switch (rounding_) {
+    case Rounding::Twice:
+      return rescale(lanes, multipliers, shifts_->at(strip));
+    case Rounding::Once:
+      return rescale_once(lanes, multipliers, shifts_->at(strip));
+    case Rounding::Wide:
+      return rescale_wide(lanes, multipliers, shifts_->at(strip));
+    case Rounding::Float:
+      return multiply(lanes, multipliers);
   }
 }
 
-void OutputStage::write(int64_t plane, int64_t row, std::span<int32_t> lanes) const {
-  rescale(lanes);
-  with_element_type(tensor_.type, [&]<typename Element>(Element) {
-    // Saturating the bounds is the same as saturating what they let through.
-    using Limits = std::numeric_limits<Element>;
-    const int32_t low = scalar::clamp(low_, Limits::min(), Limits::max());
-    const int32_t high = scalar::clamp(high_, Limits::min(), Limits::max());
-    const int32_t zero = zero_;
-    uint8_t* to = data_ + tensor_.offset_of(plane, row);
-    for_each_lane<Element>(std::ssize(lanes), tensor_.cols.stride, [=](int64_t i, int64_t offset) {
-      store(to + offset, static_cast<Element>(scalar::clamp(scalar::add(lanes[i], zero), low, high)));
-    });
-  });
+void OutputStage::write(const Strip& strip, Lanes& lanes) {
+  apply_scale(strip, lanes);
+  if (zero_) add(lanes, zero_->at(strip));
+  if (low_) maximum(lanes, low_->at(strip));
+  if (high_) minimum(lanes, high_->at(strip));
+  lanes.store(data_ + tensor_.offset_of(strip), tensor_.type, {strip.cols, tensor_.cols.stride},
+              {strip.rows, tensor_.rows.stride});
 }
 
 }  // namespace npu::pulse

@@ -1,35 +1,73 @@
-// The stages that every vector instruction shares. They work on a row of 32-bit lanes at a time, and skip whatever the
+// The stages that every vector instruction shares. They work on one strip of a tensor at a time, and skip whatever the
 // instruction does not ask for.
 #pragma once
 
 #include <optional>
-#include <span>
-#include <vector>
 
-#include "emu/pulse/units.h"
+#include "emu/pulse/lanes.h"
 
 namespace npu::pulse {
 
-using Lanes = std::vector<int32_t>;
-
-int64_t size_of(Type type);
-
-// Fills `lanes` from elements that lie `step` bytes apart.
-void widen(const uint8_t* from, Type type, int64_t step, std::span<int32_t> lanes);
-
-// `count` contiguous elements on the chip.
-Lanes read_constants(Machine& m, int64_t address, Type type, int64_t count);
+// As much of one plane as `Lanes` can hold: some whole rows, or part of a long one.
+struct Strip {
+  int64_t plane = 0;
+  int64_t row = 0;
+  int64_t column = 0;
+  int64_t rows = 1;
+  int64_t cols = 1;
+};
 
 // Elements on the chip, in [planes][rows][cols].
 struct Tensor {
   int64_t address = 0;
   Type type = Type::I8;
-  isa::StridedRange::Repeat cols;
-  isa::StridedRange::Repeat rows;
-  isa::StridedRange::Repeat planes;
+  Repeat cols;
+  Repeat rows;
+  Repeat planes;
 
   Request request() const { return {kOnChip, address, {size_of(type), {cols, rows, planes}}, size_of(type)}; }
-  int64_t offset_of(int64_t plane, int64_t row) const { return plane * planes.stride + row * rows.stride; }
+
+  int64_t offset_of(const Strip& strip) const {
+    return strip.plane * planes.stride + strip.row * rows.stride + strip.column * cols.stride;
+  }
+};
+
+void for_each_strip_of_row(int64_t plane, int64_t row, int64_t cols, const auto& visit) {
+  for (int64_t column = 0; column < cols; column += Lanes::kCapacity)
+    visit(Strip{plane, row, column, 1, std::min(Lanes::kCapacity, cols - column)});
+}
+
+// In row-major order.
+void for_each_strip(int64_t planes, int64_t rows, int64_t cols, const auto& visit) {
+  const int64_t rows_at_once = std::max<int64_t>(Lanes::kCapacity / cols, 1);
+  for (int64_t plane = 0; plane < planes; ++plane) {
+    for (int64_t row = 0; row < rows; row += rows_at_once) {
+      for_each_strip_of_row(plane, row, cols, [&](Strip strip) {
+        strip.rows = std::min(rows_at_once, rows - row);
+        visit(strip);
+      });
+    }
+  }
+}
+
+// `count` contiguous elements on the chip.
+const uint8_t* read_elements(Machine& m, int64_t address, Type type, int64_t count);
+
+// An operand of a stage: a number for each column, or one for all. It is laid out once for all the strips that it fits.
+class Constants {
+ public:
+  Constants(Machine& m, int64_t address, Type type, int64_t columns, Type lane);
+  Constants(int64_t bits, Type type, Type lane);  // Of an i32 or an f32.
+
+  const Lanes& at(const Strip& strip);
+
+ private:
+  const uint8_t* columns_ = nullptr;
+  int32_t bits_ = 0;
+  Type type_;
+  Type lane_;
+  int64_t column_ = 0;  // Where `lanes_` start.
+  Lanes lanes_;
 };
 
 class InputStage {
@@ -41,16 +79,25 @@ class InputStage {
     int64_t right = 0;
   };
 
-  InputStage(Machine& m, const Tensor& tensor, const Rescale& rescale, std::optional<int64_t> bias = std::nullopt);
+  struct Bias {
+    std::optional<int64_t> address;
+    Type type;
+  };
+
+  InputStage(Machine& m, const Tensor& tensor, Type lane, const Rescale& rescale, const Bias& bias = {});
 
   // The lanes are the caller's to change, until the next call.
-  std::span<int32_t> read(int64_t plane, int64_t row);
+  Lanes& read(const Strip& strip);
 
  private:
   Tensor tensor_;
-  Rescale rescale_;
+  Type lane_;
   const uint8_t* data_;
-  Lanes bias_;
+  std::optional<Constants> bias_;
+  std::optional<Constants> zero_;
+  std::optional<Constants> left_;
+  std::optional<Constants> multiplier_;
+  std::optional<Constants> right_;
   Lanes lanes_;
 };
 
@@ -58,26 +105,37 @@ class InputStage {
 class OutputStage {
  public:
   OutputStage(Machine& m, const Tensor& tensor, const auto& op)
-      : tensor_(tensor), data_(m.memory.write(tensor.request())), zero_(op.dst_zero), low_(op.low), high_(op.high) {
-    const bool multiplies = op.multipliers || op.multiplier;
-    if (multiplies) multipliers_ = per_column(m, op.multipliers, Type::I32, op.multiplier.value_or(0));
-    if (multiplies || op.shifts || op.shift != 0) shifts_ = per_column(m, op.shifts, Type::I8, op.shift);
+      : OutputStage(m, tensor, op.rounding, op.dst_zero, {op.low, op.high}) {
+    if constexpr (requires { op.multipliers; }) {
+      set_scale(m, {op.multiplier, op.shift, op.multipliers, op.shifts});
+    } else {
+      set_scale(m, {op.multiplier, op.shift});
+    }
   }
 
   // Uses `lanes` up.
-  void write(int64_t plane, int64_t row, std::span<int32_t> lanes) const;
+  void write(const Strip& strip, Lanes& lanes);
 
  private:
-  Lanes per_column(Machine& m, std::optional<int64_t> address, Type type, int64_t otherwise) const;
-  void rescale(std::span<int32_t> lanes) const;
+  struct Scale {
+    std::optional<int64_t> multiplier;
+    int64_t shift = 0;
+    std::optional<int64_t> multipliers;
+    std::optional<int64_t> shifts;
+  };
+
+  OutputStage(Machine& m, const Tensor& tensor, Rounding rounding, int64_t zero, Interval bounds);
+  void set_scale(Machine& m, const Scale& scale);
+  void apply_scale(const Strip& strip, Lanes& lanes);
 
   Tensor tensor_;
+  Rounding rounding_;
   uint8_t* data_;
-  int32_t zero_;
-  int32_t low_;
-  int32_t high_;
-  Lanes multipliers_;  // Each is empty if it would change nothing.
-  Lanes shifts_;
+  std::optional<Constants> multipliers_;
+  std::optional<Constants> shifts_;
+  std::optional<Constants> zero_;
+  std::optional<Constants> low_;
+  std::optional<Constants> high_;
 };
 
 }  // namespace npu::pulse

@@ -1,5 +1,6 @@
 // The vector engine. Each instruction is the operation between the input stage and the output stage.
-#include <algorithm>
+#include <bit>
+#include <numeric>
 
 #include "emu/pulse/image.h"
 #include "emu/pulse/pass.h"
@@ -7,93 +8,148 @@
 namespace npu::pulse {
 namespace {
 
-template <int32_t (*kOperation)(int32_t, int32_t)>
-void combine(std::span<int32_t> into, std::span<const int32_t> other) {
-  for (size_t i = 0; i < into.size(); ++i) into[i] = kOperation(into[i], other[i]);
+namespace f32 = scalar::f32;
+namespace i64 = scalar::i64;
+
+using Combine = void (*)(Lanes&, const Lanes&);
+
+void binary(Machine& m, const Binary& op, Combine combine) { map_lane_pairs(m, op, combine); }
+
+// Takes `elements` into the one value of `result`, in order.
+template <auto... kFunctions>
+void fold(Lanes& result, const Lanes& elements) {
+  const auto try_one = [&](const auto& function) {
+    using Value = decltype(function(0, 0));
+    if (elements.lane() != kLaneOf<Value>) return;
+    Value& value = result.as<Value>()[0];
+    value = std::accumulate(elements.data<Value>(), elements.data<Value>() + elements.size(), value, function);
+  };
+  (try_one([](auto a, auto b) { return kFunctions(a, b); }), ...);
 }
 
-using Combine = void (*)(std::span<int32_t>, std::span<const int32_t>);
-
-void binary(Machine& m, const Binary& op, Combine combine_rows) { map_row_pairs(m, op, combine_rows); }
-
-struct Fold {
-  int32_t of_nothing;
-  Combine combine_rows;
+struct Folding {
+  float of_nothing;  // An infinity saturates in an integer lane.
+  Combine side_by_side;
+  Combine one_by_one;
 };
 
-Fold fold_of(Reducer reducer) {
-  if (reducer == Reducer::Minimum) return {scalar::kMax, combine<scalar::minimum>};
-  if (reducer == Reducer::Maximum) return {scalar::kMin, combine<scalar::maximum>};
-  return {0, combine<scalar::add>};
+Folding folding_of(Reducer reducer) {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  if (reducer == Reducer::Minimum) return {kInfinity, minimum, fold<scalar::minimum, i64::minimum, f32::minimum>};
+  if (reducer == Reducer::Maximum) return {-kInfinity, maximum, fold<scalar::maximum, i64::maximum, f32::maximum>};
+  return {0, add, fold<scalar::add, i64::add, f32::add>};
 }
+
+// Where the results of a reduction or a pool start from, and where they go.
+class FoldedResults {
+ public:
+  FoldedResults(Machine& m, const Tensor& tensor, const auto& op)
+      : dst_(m, tensor, op), nothing_(std::bit_cast<int32_t>(folding_of(op.reducer).of_nothing), Type::F32, op.lane) {
+    if (op.accumulate != 0) earlier_.emplace(m, tensor, op.lane, InputStage::Rescale{});
+  }
+
+  // `take_elements` folds them into the lanes that it is given.
+  void make(const Strip& strip, const auto& take_elements) {
+    results_.assign(earlier_ ? earlier_->read(strip) : nothing_.at(strip), strip.cols);
+    take_elements(results_);
+    dst_.write(strip, results_);
+  }
+
+ private:
+  OutputStage dst_;
+  Constants nothing_;
+  std::optional<InputStage> earlier_;
+  Lanes results_;
+};
 
 }  // namespace
 
 void execute(Machine& m, const VMOV& op) {
-  Pass(m, op).map(op, [](int32_t a, size_t /*column*/) { return a; });
+  Pass(m, op).run([](Lanes&, const Strip&) {});
 }
 
 void execute(Machine& m, const VRELU& op) {
-  Pass(m, op).map(op, [](int32_t a, size_t /*column*/) { return scalar::maximum(a, 0); });
+  Constants zero(0, Type::I32, op.lane);
+  Pass(m, op).run([&](Lanes& a, const Strip& strip) { maximum(a, zero.at(strip)); });
 }
 
-void execute(Machine& m, const VCLZ& op) {
-  Pass(m, op).map(op, [](int32_t a, size_t /*column*/) { return scalar::count_leading_zeros(a); });
-}
+void execute(Machine& m, const VCLZ& op) { map(m, op, scalar::count_leading_zeros); }
+void execute(Machine& m, const VFLOOR& op) { map(m, op, f32::floor); }
+void execute(Machine& m, const VROUND& op) { map(m, op, f32::round); }
+void execute(Machine& m, const VEXP& op) { map(m, op, f32::exp); }
+void execute(Machine& m, const VSQRT& op) { map(m, op, f32::sqrt); }
 
-void execute(Machine& m, const VADD& op) { binary(m, op, combine<scalar::add>); }
-void execute(Machine& m, const VSUB& op) { binary(m, op, combine<scalar::subtract>); }
-void execute(Machine& m, const VMUL& op) { binary(m, op, combine<scalar::multiply>); }
-void execute(Machine& m, const VMULH& op) { binary(m, op, combine<scalar::multiply_high>); }
-void execute(Machine& m, const VMIN& op) { binary(m, op, combine<scalar::minimum>); }
-void execute(Machine& m, const VMAX& op) { binary(m, op, combine<scalar::maximum>); }
-void execute(Machine& m, const VSHL& op) { binary(m, op, combine<scalar::shift_left>); }
-void execute(Machine& m, const VSHLS& op) { binary(m, op, combine<scalar::shift_left_saturating>); }
-void execute(Machine& m, const VSHR& op) { binary(m, op, combine<scalar::shift_right_rounding>); }
-void execute(Machine& m, const VDIV& op) { binary(m, op, combine<scalar::divide_rounding>); }
+void execute(Machine& m, const VADD& op) { binary(m, op, add); }
+void execute(Machine& m, const VSUB& op) { binary(m, op, subtract); }
+void execute(Machine& m, const VMUL& op) { binary(m, op, multiply); }
+void execute(Machine& m, const VMIN& op) { binary(m, op, minimum); }
+void execute(Machine& m, const VMAX& op) { binary(m, op, maximum); }
+void execute(Machine& m, const VLT& op) { binary(m, op, apply<scalar::less, i64::less, f32::less>); }
+void execute(Machine& m, const VEQ& op) { binary(m, op, apply<scalar::equal, i64::equal, f32::equal>); }
+void execute(Machine& m, const VQUOT& op) { binary(m, op, apply<scalar::divide, i64::divide, f32::divide>); }
+void execute(Machine& m, const VSHL& op) { binary(m, op, shift_left); }
+void execute(Machine& m, const VSRA& op) { binary(m, op, apply<scalar::shift_right, i64::shift_right>); }
+void execute(Machine& m, const VMULH& op) { binary(m, op, multiply_high); }
+void execute(Machine& m, const VSHLS& op) { binary(m, op, apply<scalar::shift_left_saturating>); }
+void execute(Machine& m, const VSHR& op) { binary(m, op, shift_right_rounding); }
+void execute(Machine& m, const VDIV& op) { binary(m, op, apply<scalar::divide_rounding>); }
+
+void execute(Machine& m, const VSEL& op) {
+  Pass pass(m, op);
+  InputStage b = second_input(m, op);
+  InputStage mask(m, tensor_of(op, op.mask, Type::I8, op.mask_step, op.mask_stride, op.mask_plane_stride), op.lane, {});
+  pass.run([&](Lanes& a, const Strip& strip) {
+    Lanes& chosen = mask.read(strip);
+    apply<scalar::select, i64::select, f32::select>(chosen, a, b.read(strip));
+    a.assign(chosen, chosen.size());
+  });
+}
 
 void execute(Machine& m, const VBN& op) {
   Pass pass(m, op);
-  const Lanes scale = read_constants(m, op.scale, Type::I32, op.cols);
-  const Lanes offset = read_constants(m, op.offset, Type::I32, op.cols);
-  pass.map(op,
-           [&](int32_t a, size_t column) { return scalar::add(scalar::multiply(a, scale[column]), offset[column]); });
+  Constants scale(m, op.scale, op.lane, op.cols, op.lane);
+  Constants offset(m, op.offset, op.lane, op.cols, op.lane);
+  pass.run([&](Lanes& a, const Strip& strip) {
+    multiply(a, scale.at(strip));
+    add(a, offset.at(strip));
+  });
 }
 
 void execute(Machine& m, const VTABLE& op) {
   Pass pass(m, op);
-  const Lanes table = read_constants(m, op.table, op.table_type, op.entries);
-  pass.map(op, [&](int32_t a, size_t /*column*/) { return table[scalar::clamp(a, 0, op.entries - 1)]; });
+  const uint8_t* table = read_elements(m, op.table, op.table_type, op.entries);
+  pass.run([&](Lanes& a, const Strip&) { a.look_up(table, op.table_type, op.entries); });
 }
 
 void execute(Machine& m, const VREDUCE& op) {
-  const OutputStage dst(m, {op.dst, op.dst_type, {}, {op.rows, op.dst_stride}, {op.planes, op.dst_plane_stride}}, op);
-  InputStage a = first_input(m, op, std::nullopt);
-  for_each_row(op, [&](int64_t plane, int64_t row) {
-    // The order does not show in the result, so the row is folded in half until one lane is left.
-    std::span<int32_t> lanes = a.read(plane, row);
-    while (lanes.size() > 1) {
-      const size_t half = lanes.size() / 2;
-      fold_of(op.reducer).combine_rows(lanes.first(half), lanes.last(half));
-      lanes = lanes.first(lanes.size() - half);
+  FoldedResults results(m, {op.dst, op.dst_type, {}, {op.rows, op.dst_stride}, {op.planes, op.dst_plane_stride}}, op);
+  InputStage a = first_input(m, op);
+  const Combine fold_into = folding_of(op.reducer).one_by_one;
+  for (int64_t plane = 0; plane < op.planes; ++plane) {
+    for (int64_t row = 0; row < op.rows; ++row) {
+      results.make({plane, row}, [&](Lanes& result) {
+        for_each_strip_of_row(plane, row, op.cols, [&](const Strip& strip) { fold_into(result, a.read(strip)); });
+      });
     }
-    dst.write(plane, row, lanes);
-  });
+  }
 }
 
 void execute(Machine& m, const VPOOL& op) {
-  const OutputStage dst(m, {op.dst, op.dst_type, {op.channels, size_of(op.dst_type)}, {op.pixels, op.dst_stride}}, op);
-  const Image image(m, kOnChip, size_of(op.type), op);
-  const Fold fold = fold_of(op.reducer);
-  Lanes results(op.channels);
-  Lanes lanes(op.channels);
+  FoldedResults results(m, {op.dst, op.dst_type, {op.channels, size_of(op.dst_type)}, {op.pixels, op.dst_stride}}, op);
+  const int64_t size = size_of(op.type);
+  const Image image(m, kOnChip, size, op);
+  const Combine combine = folding_of(op.reducer).side_by_side;
+  Lanes elements;
   for (int64_t pixel = 0; pixel < op.pixels; ++pixel) {
-    std::ranges::fill(results, fold.of_nothing);
-    image.for_each_tap(pixel, [&](int64_t /*tap*/, const uint8_t* channels) {
-      widen(channels, op.type, size_of(op.type), lanes);
-      fold.combine_rows(results, lanes);
+    for_each_strip_of_row(0, pixel, op.channels, [&](const Strip& strip) {
+      results.make(strip, [&](Lanes& lanes) {
+        image.for_each_tap(pixel, [&](int64_t /*tap*/, const uint8_t* channels) {
+          elements.load(channels + strip.column * size, op.type, {strip.cols, size});
+          elements.convert(op.lane);
+          combine(lanes, elements);
+        });
+      });
     });
-    dst.write(0, pixel, results);
   }
 }
 

@@ -24,10 +24,16 @@ def OnChipAddress      : Indexed<R_PULSE_ON_CHIP>;
 def ScratchpadAddress  : Indexed<R_PULSE_SCRATCHPAD>;
 def AccumulatorAddress : Indexed<R_PULSE_ACCUMULATOR>;
 
-def Type : Enumeration<[Enumerator<0, "i8",  "8 bits, signed.">,  Enumerator<1, "u8",  "8 bits, unsigned.">,
-                        Enumerator<2, "i16", "16 bits, signed.">, Enumerator<3, "i32", "32 bits, signed.">]>;
+def Type : Enumeration<[Enumerator<0, "i8",   "8 bits, signed.">,  Enumerator<1, "u8",  "8 bits, unsigned.">,
+                        Enumerator<2, "i16",  "16 bits, signed.">, Enumerator<3, "i32", "32 bits, signed.">,
+                        Enumerator<4, "i64",  "64 bits, signed.">, Enumerator<5, "f32", "IEEE 754 single precision.">,
+                        Enumerator<6, "bf16", "The upper half of an f32.">]>;
 
-def : Function<"size_of", ["type"], "type == i32 ? 4 : type == i16 ? 2 : 1", "The bytes in one element.">;
+def : Function<"size_of", ["type"], "type == i64 ? 8 : type == i32 || type == f32 ? 4 : type == i16 || type == bf16 ? 2 : 1",
+               "The bytes in one element.">;
+
+def : Function<"lane_of", ["type"], "type == f32 || type == bf16 ? f32 : type == i64 ? i64 : i32",
+               "The lane to which an element is widened when it is read.">;
 
 def : Function<"run_cycles", ["width", "run", "n1", "joins1", "n2", "joins2"],
                "!joins1 && n1 > 1 ? ceil_div(run, width) * n1 * n2 : " #

@@ -4,7 +4,7 @@ include "language/Description.td"
 include "language/Fork.td"
 include "language/Selection.td"
 
-def Pulse : Isa<"pulse", 1> {
+def Pulse : Isa<"pulse", 2> {
   let ElfMachine = 0x5055;
   let RegionBytes = 0x1000000;
   let EventCount = 16;
@@ -32,31 +32,38 @@ neither wraps nor saturates.
 
 ## Arithmetic
 
-Every result is defined to the bit, for all inputs. None is a fault, and there are no status flags. The vector engine's
-lanes and the accumulators are signed 32-bit numbers in two's complement; `i8` and `i16` are sign-extended to them, and
-`u8` is zero-extended. The scalar unit's rules are with its instructions.
+Every result is defined to the bit, for all inputs. None is a fault, and there are no status flags. The vector engine and
+the accumulators work in three lanes: `i32` and `i64` in two's complement, and `f32`. An `i8` or an `i16` is
+sign-extended to `i32`, a `u8` is zero-extended to it, and a `bf16` gains sixteen zeros. The scalar unit's rules are with
+its instructions.
 
 | Step | Rounding | Overflow |
 | --- | --- | --- |
-| Matrix: taking off a zero point, and multiplying | Exact | Cannot happen |
-| Sums of the matrix engine, `VREDUCE` and `VPOOL` | Exact | Wraps around |
-| Vector add, subtract and multiply, also in `VBN`, `bias` and zero points | Exact | Wraps around |
-| A multiplier, and `VMULH`: `(a * b + 2^30) >> 31`, in 64 bits | To nearest, ties upward | Saturates; only -2^31 times itself does |
-| Left shift | Exact | Wraps around. A count outside 0 to 31 gives 0 |
+| Matrix: taking off a zero point, and multiplying integers | Exact | Cannot happen |
+| Integer sums of the matrix engine, `VREDUCE` and `VPOOL` | Exact | Wraps around |
+| Integer add, subtract and multiply, also in `VBN`, `bias` and zero points | Exact | Wraps around |
+| An integer multiplier, and `VMULH`: `(a * b + 2^30) >> 31`, in 64 bits | To nearest, ties upward | Saturates; only -2^31 times itself does |
+| `rounding=once` and `rounding=wide`. The count of their right shift is clamped to [1, 62] | To nearest, ties upward | Wraps around, in 64 bits and then in 32 |
+| Left shift | Exact | Wraps around. A count outside the lane's bits gives 0 |
 | `VSHLS` | Exact | Saturates. A count outside 0 to 31 acts as 31 |
-| Right shift | To nearest, ties away from zero | A count outside 0 to 31 gives 0, whatever the sign |
+| Right shift, in a stage or by `VSHR` | To nearest, ties away from zero | A count outside 0 to 31 gives 0, whatever the sign |
+| `VSRA` | Downward | A count outside the lane's bits leaves the sign alone: 0 or -1 |
 | `VDIV` | To nearest, ties away from zero | -2^31 / -1 saturates. Dividing by 0 gives 0 |
-| Writing a vector result | Exact | Saturates to `dst_type`. If `low` is above `high`, `high` wins |
+| `VQUOT` of integers | Toward zero | Wraps around. Dividing by 0 gives 0 |
+| Float add, subtract, multiply, divide, square root and fused multiply-add | To nearest, ties to even | Infinite |
+| From one lane to another | To nearest, ties to even | Saturates. A NaN gives 0 |
+| Writing a vector result | Exact; a `bf16` to nearest, ties to even | Saturates to `dst_type`. If `low` is above `high`, `high` wins |
 
 A multiplier followed by a right shift thus rounds twice. A multiplier that is left out is skipped, as no value of it
 means 1.
 
-**Order of accumulation.** No partial sum is rounded or saturated, and sums that wrap, minima and maxima are the same in
-any order. Hardware may therefore use any order or adder tree, whatever `flow` and the array's size.
+**Order of accumulation.** No partial sum of integers is rounded or saturated, so hardware may add them in any order,
+whatever `flow` and the array's size. Floats are taken one at a time, in row-major order, and each step is rounded.
 
-**NaNs.** This revision has no floating-point type, so it has no NaN, infinity, subnormal or rounding mode. The type
-codes that `Type` and `ByteType` do not list are reserved for later revisions. They are illegal encodings: hardware must
-fault on them, and not take them for an integer type.
+**Floats.** Subnormals are kept. The matrix and vector engines write every NaN as 0x7fc00000, or as 0x7fc0.
+Where either side is a NaN, a comparison is false, and a minimum, a maximum or a clamp gives its first argument. An
+operand that holds a float holds its bits, as a signed number. `VEXP` is `exp` in `support/arithmetic/scalar.h`, step for
+step. Type code 7 is an illegal encoding, reserved for a later revision.
 
 ## Faults
 
@@ -95,7 +102,7 @@ let UsesBus = true in {
   def StoreEngine : Engine<2, "store", "Copies from the chip to global memory.">;
 }
 def MatrixEngine : Engine<3, "matrix", "An N x N systolic array."> { let StartupCycles = "2 * array_size"; }
-def VectorEngine : Engine<4, "vector", "N lanes of 32 bits, with 64-bit products.">;
+def VectorEngine : Engine<4, "vector", "N lanes of 32 bits, with 64-bit products. Two together hold an i64.">;
 
 // The aliases follow the calling convention: arguments, temporaries, and saved registers.
 def : Register<0, "r0"> { let IsZero = true; }

@@ -16,6 +16,8 @@ using llvm::Record;
 // The compiler tries both orders of every commutative operation, so its work doubles with each.
 constexpr int kMaxOperations = 12;
 
+constexpr const char* kInputs[] = {"a", "b", "mask"};
+
 class PatternReader {
  public:
   PatternReader(const Record& instruction, const std::string& place) : instruction_(instruction), place_(place) {}
@@ -23,7 +25,7 @@ class PatternReader {
   std::string read() {
     const llvm::DagInit& root = *instruction_.getValueAsDag("Computes");
     std::string text = spell(root);
-    for (const char* input : {"a", "b"}) {
+    for (const char* input : kInputs) {
       const Record* operand = find_operand(input);
       const bool is_needed = operand != nullptr || llvm::StringRef(input) == "a";
       if (root.getNumArgs() > 0 && is_needed && !names_.contains(input)) reject(format("does not use ${}", input));
@@ -67,7 +69,7 @@ class PatternReader {
     if (operand == nullptr)
       reject(format("names '{}', which is no operand", name.empty() ? argument.getAsString() : name));
     const bool is_number = operand->getValueAsDef("Type")->getValueAsString("Kind") == "Number";
-    if (!is_number && name != "a" && name != "b")
+    if (!is_number && std::ranges::count(kInputs, name) == 0)
       reject(format("names '{}', which is neither an input nor a number", name));
     names_.insert(name);
     return name;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/StringRef.h>
+
 #include "isa/tblgen/steps.h"
 #include "support/base/text.h"
 
@@ -163,10 +166,28 @@ fixed words in order, and the operands of the others take their defaults.
                                : "required",
              o.doc);
     }
-    write_facts(first);
+    write_facts(members);
   }
 
-  void write_facts(const Instruction& first) {
+  // A rule that only some instructions of a format have says which.
+  void write_rules(const std::vector<Instruction>& members) {
+    llvm::MapVector<llvm::StringRef, std::pair<std::string_view, std::vector<std::string_view>>> by_formula;
+    for (const Instruction& member : members) {
+      for (const Rule& rule : member.rules) {
+        auto& [message, mnemonics] = by_formula[rule.formula];
+        message = rule.message;
+        mnemonics.push_back(member.mnemonic);
+      }
+    }
+    for (const auto& [formula, rule] : by_formula) {
+      const auto& [message, mnemonics] = rule;
+      const std::string which = mnemonics.size() < members.size() ? format(" in {}", join(mnemonics, ", ")) : "";
+      append(out_, "- Illegal if {}{}: needs `{}`.\n", message, which, formula.str());
+    }
+  }
+
+  void write_facts(const std::vector<Instruction>& members) {
+    const Instruction& first = members.front();
     out_ += '\n';
     append(out_, "- Fixed words: {}.", first.fixed_word_count());
     if (first.optional_words() != 0) append(out_, " Words from {} on are optional.", first.first_optional_word);
@@ -174,7 +195,7 @@ fixed words in order, and the operands of the others take their defaults.
       append(out_, " Reserved: {}.", join(first.reserved, ", ", [](const Bits& b) { return spell(b); }));
     out_ += '\n';
     for (const Derived& value : first.values) append(out_, "- `{}` is `{}`.\n", value.name, value.formula);
-    for (const Rule& rule : first.rules) append(out_, "- Illegal if {}: needs `{}`.\n", rule.message, rule.formula);
+    write_rules(members);
     for (const Effect& effect : first.effects) append(out_, "- {}.\n", spell(effect));
   }
 

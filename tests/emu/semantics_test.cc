@@ -3,9 +3,11 @@
 #include "emu/pulse/semantics.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
+#include "codegen/ir/graph.h"
 #include "emu/machine/fault.h"
 #include "isa/lib/syntax.h"
 #include "support/arithmetic/scalar.h"
@@ -14,18 +16,35 @@
 namespace npu::emu {
 namespace {
 
+using ir::Lane;
+using ir::Opcode;
 using testing::Random;
 
 constexpr SpaceId kScratchpad = 1;
 constexpr SpaceId kAccumulator = 2;
 constexpr int64_t kMemoryBytes = 8192;
 constexpr std::array<int64_t, 3> kOrigins = {0x4000000, 0, 0x2000000};  // By space.
-constexpr int64_t kI8 = 0, kU8 = 1, kI16 = 2, kI32 = 3;
+constexpr int64_t kI8 = 0, kU8 = 1, kI16 = 2, kI32 = 3, kI64 = 4, kF32 = 5;
+constexpr int64_t kTwice = 0, kOnce = 1, kWide = 2, kFloat = 3;
 
 using Memories = std::array<Bytes, 3>;
 using Touches = std::set<std::pair<bool, int64_t>>;  // Whether it is a write, and the address.
 
-int64_t size_of(int64_t type) { return type == kI32 ? 4 : type == kI16 ? 2 : 1; }
+// Pulse numbers its types as tensors do.
+int64_t size_of(int64_t type) { return byte_size(static_cast<ElementType>(type)); }
+Lane lane_of(int64_t type) { return ir::lane_of(static_cast<ElementType>(type)); }
+
+struct Number {
+  ir::Value value = 0;
+  Lane lane = Lane::I32;
+
+  Number in(Lane other) const { return {ir::convert(value, lane, other), other}; }
+};
+
+// In the lane of `x`.
+Number compute(Opcode opcode, Number x, Number y = {}) {
+  return {ir::compute(opcode, x.lane, x.value, y.in(x.lane).value), x.lane};
+}
 
 template <typename Visit>
 void for_each_index(int64_t outer, int64_t middle, int64_t inner, const Visit& visit) {
@@ -66,20 +85,18 @@ class Reference {
 
   static SpaceId space_of(int64_t address) { return address >= kOrigins[0] ? 0 : address >= kOrigins[2] ? 2 : 1; }
 
-  int32_t read(int64_t address, int64_t type) {
+  Number read(int64_t address, int64_t type) {
     for (int64_t i = 0; i < size_of(type); ++i) touches.insert({false, address + i});
     const uint8_t* bytes = &before_[space_of(address)].at(address - kOrigins[space_of(address)]);
-    return type == kI8    ? load<int8_t>(bytes)
-           : type == kU8  ? *bytes
-           : type == kI16 ? load<int16_t>(bytes)
-                          : load<int32_t>(bytes);
+    return {ir::load_value(static_cast<ElementType>(type), bytes, 0), lane_of(type)};
   }
 
-  void write(int64_t address, int64_t type, int64_t value) {
-    for (int64_t i = 0; i < size_of(type); ++i) {
-      touches.insert({true, address + i});
-      after[space_of(address)].at(address + i - kOrigins[space_of(address)]) = value >> (8 * i);
-    }
+  void write(int64_t address, int64_t type, Number x) {
+    for (int64_t i = 0; i < size_of(type); ++i) touches.insert({true, address + i});
+    x = x.in(lane_of(type));
+    if (x.lane == Lane::F32 && scalar::f32::is_nan(ir::to_float(x.value))) x.value = 0x7fc00000;
+    uint8_t* bytes = &after[space_of(address)].at(address - kOrigins[space_of(address)]);
+    ir::store_value(static_cast<ElementType>(type), bytes, 0, x.value);
   }
 
   void transfer() {
@@ -89,29 +106,38 @@ class Reference {
                row * at(side + "_stride");
       };
       for (int64_t i = 0; i < at("bytes"); ++i) {
-        write(run("dst") + i, kU8, has("pattern") ? at("pattern") >> (i % 4 * 8) : read(run("src") + i, kU8));
+        write(run("dst") + i, kU8,
+              has("pattern") ? Number{at("pattern") >> (i % 4 * 8) & 0xff} : read(run("src") + i, kU8));
       }
     });
   }
 
-  int64_t product(int64_t activation, int64_t weight) {
-    return (read(activation, at("type")) - at("zero")) * (read(weight, at("weight_type")) - at("weight_zero"));
-  }
+  // Where an activation and its weight lie. Padding has no activation.
+  using Factors = std::vector<std::pair<std::optional<int64_t>, int64_t>>;
 
-  void put_sum(int64_t row, int64_t column, int64_t sum) {
-    const int64_t address = at("dst") + row * at("dst_stride") + column * 4;
-    write(address, kI32, sum + (at("accumulate") != 0 ? read(address, kI32) : 0));
+  void put_sum(int64_t row, int64_t column, const Factors& factors) {
+    const int64_t type = at("type") == kI16 ? kI64 : at("type") >= kF32 ? kF32 : kI32;
+    const int64_t address = at("dst") + row * at("dst_stride") + column * size_of(type);
+    Number sum = at("accumulate") != 0 ? read(address, type) : Number{0, lane_of(type)};
+    for (const auto& [activation, weight] : factors) {
+      const int64_t x = activation ? read(*activation, at("type")).value - at("zero") : 0;
+      const int64_t w = read(weight, at("weight_type")).value - at("weight_zero");
+      sum.value = type == kF32 ? ir::from_float(std::fma(ir::to_float(x), ir::to_float(w), ir::to_float(sum.value)))
+                               : compute(Opcode::Add, sum, {x * w}).value;
+    }
+    write(address, type, sum);
   }
 
   void matmul() {
+    const int64_t size = size_of(at("weight_type"));
     for_each_index(1, at("m"), at("n"), [&](int64_t, int64_t row, int64_t column) {
-      int64_t sum = 0;
+      Factors factors;
       for (int64_t k = 0; k < at("k"); ++k) {
         const int64_t weight =
-            at("transposed") != 0 ? column * at("weight_stride") + k : k * at("weight_stride") + column;
-        sum += product(at("src") + row * at("src_stride") + k, at("weights") + weight);
+            at("transposed") != 0 ? column * at("weight_stride") + k * size : k * at("weight_stride") + column * size;
+        factors.emplace_back(at("src") + row * at("src_stride") + k * size_of(at("type")), at("weights") + weight);
       }
-      put_sum(row, column, sum);
+      put_sum(row, column, factors);
     });
   }
 
@@ -138,17 +164,16 @@ class Reference {
   void convolve(bool is_depthwise) {
     const int64_t channels = at("channels");
     const int64_t depth = at("kernel") * at("kernel_w") * channels;
-    for (int64_t i = 0; i < depth * (is_depthwise ? 1 : at("filters")); ++i) read(at("weights") + i, kU8);
     for_each_window([&](int64_t pixel, const std::map<int64_t, int64_t>& taps) {
       for (int64_t column = 0; column < at(is_depthwise ? "channels" : "filters"); ++column) {
-        const int64_t filter = at("weights") + (is_depthwise ? 0 : column * depth);
-        int64_t sum = 0;
-        for (const auto& [tap, address] : taps) {
-          for (int64_t c = 0; c < channels; ++c) {
-            if (!is_depthwise || c == column) sum += product(address + c, filter + tap * channels + c);
-          }
+        Factors factors;
+        for (int64_t k = is_depthwise ? column : 0; k < depth; k += is_depthwise ? channels : 1) {
+          const auto tap = taps.find(k / channels);
+          factors.emplace_back(
+              tap == taps.end() ? std::nullopt : std::optional(tap->second + k % channels * size_of(at("type"))),
+              at("weights") + (is_depthwise ? k : column * depth + k) * size_of(at("weight_type")));
         }
-        put_sum(pixel, column, sum);
+        put_sum(pixel, column, factors);
       }
     });
   }
@@ -158,82 +183,115 @@ class Reference {
            column * at(tensor + "_step");
   }
 
-  int32_t input(const std::string& tensor, int64_t plane, int64_t row, int64_t column) {
-    int32_t x = read(element(tensor, plane, row, column), at(tensor == "a" ? "type" : "b_type"));
-    if (tensor == "a" && has("bias")) x = scalar::add(x, read(at("bias") + 4 * column, kI32));
-    x = scalar::shift_left(scalar::subtract(x, at(tensor + "_zero")), at(tensor + "_left"));
-    if (has(tensor + "_multiplier")) x = scalar::multiply_high(x, at(tensor + "_multiplier"));
-    return scalar::shift_right_rounding(x, at(tensor + "_right"));
+  Number of_column(const std::string& list, int64_t type, int64_t column) {
+    return read(at(list) + column * size_of(type), type);
   }
 
-  void output(int64_t address, int64_t column, int32_t x) {
-    const int64_t shift = has("shifts") ? read(at("shifts") + column, kI8) : at("shift");
-    if (shift > 0) x = scalar::shift_left(x, shift);
-    if (has("multipliers") || has("multiplier")) {
-      x = scalar::multiply_high(x, has("multipliers") ? read(at("multipliers") + 4 * column, kI32) : at("multiplier"));
+  Number as_float(const std::string& operand) const { return {static_cast<uint32_t>(at(operand)), Lane::F32}; }
+
+  Number input(const std::string& tensor, int64_t plane, int64_t row, int64_t column) {
+    const Lane lane = lane_of(at("lane"));
+    Number x = read(element(tensor, plane, row, column), at(tensor == "a" ? "type" : "b_type"));
+    if (tensor == "a" && has("bias")) x = compute(Opcode::Add, x, of_column("bias", at("bias_type"), column));
+    x = compute(Opcode::Subtract, x, {at(tensor + "_zero")});
+    const std::string multiplier = tensor + "_multiplier";
+    if (lane == Lane::F32)
+      return has(multiplier) ? compute(Opcode::Multiply, x.in(lane), as_float(multiplier)) : x.in(lane);
+    if (at(tensor + "_left") != 0) x = compute(Opcode::ShiftLeft, x.in(Lane::I32), {at(tensor + "_left")});
+    if (has(multiplier)) x = compute(Opcode::MultiplyHigh, x.in(Lane::I32), {at(multiplier)});
+    if (at(tensor + "_right") != 0) x = compute(Opcode::ShiftRightRounding, x.in(Lane::I32), {at(tensor + "_right")});
+    return x.in(lane);
+  }
+
+  Number rescale(int64_t column, Number x) {
+    const int64_t rounding = at("rounding");
+    const int64_t shift = has("shifts") ? of_column("shifts", kI8, column).value : at("shift");
+    if (!has("multipliers") && !has("multiplier")) {
+      if (rounding != kTwice || (!has("shifts") && shift == 0)) return x;
+      return compute(shift > 0 ? Opcode::ShiftLeft : Opcode::ShiftRightRounding, x.in(Lane::I32), {std::abs(shift)});
     }
-    if (shift < 0) x = scalar::shift_right_rounding(x, -shift);
-    const int64_t clamped = std::min(std::max<int64_t>(scalar::add(x, at("dst_zero")), at("low")), at("high"));
-    const Interval range = value_range(static_cast<ElementType>(at("dst_type")));
-    write(address, at("dst_type"), std::clamp(clamped, range.min, range.max));
+    const int64_t multiplier = has("multipliers") ? of_column("multipliers", kI32, column).value : at("multiplier");
+    if (rounding == kFloat)
+      return compute(Opcode::Multiply, x.in(Lane::F32), {static_cast<uint32_t>(multiplier), Lane::F32});
+    if (rounding == kWide) return {scalar::rescale_wide(x.in(Lane::I64).value, multiplier, shift)};
+    return {(rounding == kOnce ? scalar::rescale_once : scalar::rescale)(x.in(Lane::I32).value, multiplier, shift)};
+  }
+
+  void output(int64_t address, int64_t column, Number x) {
+    x = rescale(column, x).in(lane_of(at("dst_type")));
+    if (at("dst_zero") != 0) x = compute(Opcode::Add, x, {at("dst_zero")});
+    if (x.lane != Lane::I64) {
+      x = compute(Opcode::Maximum, x, x.lane == Lane::F32 ? as_float("low") : Number{at("low")});
+      x = compute(Opcode::Minimum, x, x.lane == Lane::F32 ? as_float("high") : Number{at("high")});
+    }
+    write(address, at("dst_type"), x);
   }
 
   void elementwise(std::string_view name) {
-    const std::map<std::string_view, int32_t (*)(int32_t, int32_t)> binary = {{"VADD", scalar::add},
-                                                                              {"VSUB", scalar::subtract},
-                                                                              {"VMUL", scalar::multiply},
-                                                                              {"VMULH", scalar::multiply_high},
-                                                                              {"VMIN", scalar::minimum},
-                                                                              {"VMAX", scalar::maximum},
-                                                                              {"VSHL", scalar::shift_left},
-                                                                              {"VSHLS", scalar::shift_left_saturating},
-                                                                              {"VDIV", scalar::divide_rounding},
-                                                                              {"VSHR", scalar::shift_right_rounding}};
-    std::vector<int32_t> table;
-    while (name == "VTABLE" && std::ssize(table) < at("entries")) {
-      table.push_back(read(at("table") + std::ssize(table) * size_of(at("table_type")), at("table_type")));
-    }
+    const std::map<std::string_view, Opcode> opcodes = {{"VRELU", Opcode::Maximum},
+                                                        {"VCLZ", Opcode::CountLeadingZeros},
+                                                        {"VFLOOR", Opcode::Floor},
+                                                        {"VROUND", Opcode::Round},
+                                                        {"VEXP", Opcode::Exp},
+                                                        {"VSQRT", Opcode::Sqrt},
+                                                        {"VADD", Opcode::Add},
+                                                        {"VSUB", Opcode::Subtract},
+                                                        {"VMUL", Opcode::Multiply},
+                                                        {"VMULH", Opcode::MultiplyHigh},
+                                                        {"VMIN", Opcode::Minimum},
+                                                        {"VMAX", Opcode::Maximum},
+                                                        {"VLT", Opcode::Less},
+                                                        {"VEQ", Opcode::Equal},
+                                                        {"VQUOT", Opcode::Divide},
+                                                        {"VDIV", Opcode::DivideRounding},
+                                                        {"VSHL", Opcode::ShiftLeft},
+                                                        {"VSHLS", Opcode::ShiftLeftSaturating},
+                                                        {"VSHR", Opcode::ShiftRightRounding},
+                                                        {"VSRA", Opcode::ShiftRight}};
+    std::vector<Number> table;
+    while (name == "VTABLE" && std::ssize(table) < at("entries"))
+      table.push_back(of_column("table", at("table_type"), std::ssize(table)));
     for_each_index(at("planes"), at("rows"), at("cols"), [&](int64_t plane, int64_t row, int64_t column) {
-      int32_t x = input("a", plane, row, column);
-      if (name == "VRELU") {
-        x = std::max(x, 0);
-      } else if (name == "VCLZ") {
-        x = std::countl_zero(static_cast<uint32_t>(x));
+      Number x = input("a", plane, row, column);
+      const Number b = has("b") ? input("b", plane, row, column) : Number{};
+      if (name == "VSEL") {
+        x = read(element("mask", plane, row, column), kI8).value != 0 ? x : b;
       } else if (name == "VBN") {
-        x = static_cast<int32_t>(int64_t{x} * read(at("scale") + 4 * column, kI32) +
-                                 read(at("offset") + 4 * column, kI32));
+        x = compute(Opcode::Multiply, x, of_column("scale", at("lane"), column));
+        x = compute(Opcode::Add, x, of_column("offset", at("lane"), column));
       } else if (name == "VTABLE") {
-        x = table[std::clamp<int64_t>(x, 0, at("entries") - 1)];
+        x = table[std::clamp<int64_t>(x.value, 0, at("entries") - 1)];
       } else if (name != "VMOV") {
-        x = binary.at(name)(x, input("b", plane, row, column));
+        x = compute(opcodes.at(name), x, b);
       }
       output(element("dst", plane, row, column), column, x);
     });
   }
 
-  int32_t fold(const std::vector<int32_t>& values) const {
-    std::array<int32_t, 3> by_reducer = {0, INT32_MAX, INT32_MIN};
-    for (const int32_t x : values) {
-      by_reducer = {scalar::add(by_reducer[0], x), std::min(by_reducer[1], x), std::max(by_reducer[2], x)};
-    }
-    return by_reducer[at("reducer")];
+  void fold(int64_t address, int64_t column, const std::vector<Number>& values) {
+    const auto reducer = static_cast<ir::Reducer>(at("reducer"));
+    const Lane lane = lane_of(at("lane"));
+    Number result =
+        at("accumulate") != 0 ? read(address, at("dst_type")).in(lane) : Number{neutral_value(reducer, lane), lane};
+    for (const Number x : values) result = compute(opcode_of(reducer), result, x);
+    output(address, column, result);
   }
 
   void reduce() {
     for_each_index(1, at("planes"), at("rows"), [&](int64_t, int64_t plane, int64_t row) {
-      std::vector<int32_t> values(at("cols"));
+      std::vector<Number> values(at("cols"));
       for (int64_t column = 0; column < at("cols"); ++column) values[column] = input("a", plane, row, column);
-      output(at("dst") + plane * at("dst_plane_stride") + row * at("dst_stride"), 0, fold(values));
+      fold(at("dst") + plane * at("dst_plane_stride") + row * at("dst_stride"), 0, values);
     });
   }
 
   void pool() {
     for_each_window([&](int64_t pixel, const std::map<int64_t, int64_t>& taps) {
       for (int64_t c = 0; c < at("channels"); ++c) {
-        std::vector<int32_t> values;
+        std::vector<Number> values;
         values.reserve(taps.size());
         for (const auto& [tap, address] : taps) values.push_back(read(address + c * size_of(at("type")), at("type")));
-        output(at("dst") + pixel * at("dst_stride") + c * size_of(at("dst_type")), c, fold(values));
+        fold(at("dst") + pixel * at("dst_stride") + c * size_of(at("dst_type")), c, values);
       }
     });
   }
@@ -241,6 +299,12 @@ class Reference {
   const isa::Instruction& instruction_;
   const Memories& before_;
 };
+
+float random_float(Random& random) {
+  if (random.one_in(50))
+    return std::bit_cast<float>(random.pick({0x7f800000U, 0xff800000U, 0xffc00001U, 0x80000000U, 1U}));
+  return static_cast<float>(random.between(-5000, 5000)) / random.pick({2.0F, 1000.0F});
+}
 
 // Addresses crowd together so that operands often overlap, and strides may be zero or negative.
 int64_t random_value(const isa::OperandInfo& operand, Random& random) {
@@ -251,9 +315,13 @@ int64_t random_value(const isa::OperandInfo& operand, Random& random) {
   if (!operand.spaces().empty()) {
     SpaceId space = 0;
     while (!operand.spaces().contains(space = random.between(0, 2))) continue;
-    return kOrigins[space] + kMemoryBytes / 2 + (random.one_in(20) ? 1 : 4) * random.between(-20, 20);
+    return kOrigins[space] + kMemoryBytes / 2 +
+           (random.one_in(20) ? 1 : random.pick({4, 8, 8, 8})) * random.between(-20, 20);
   }
-  if (name.ends_with("_stride") || name.ends_with("_step")) return (random.one_in(8) ? 1 : 4) * random.between(-6, 12);
+  if (name.ends_with("_stride") || name.ends_with("_step"))
+    return random.pick({1, 4, 4, 8, 8, 8, 8}) * random.between(-6, 12);
+  if (range.max > 0xffff && range.min < 0 && random.one_in(2)) return std::bit_cast<int32_t>(random_float(random));
+  if (name == "cols" && random.one_in(30)) return random.between(400, 600);  // Around what the emulator takes at once.
   if (range.max > 0xffff && (range.min < 0 || name == "pattern"))
     return random.between(range.min, range.max) >> random.between(0, 31);
   if (range.min < 0) return random.between(range.min, range.max) / random.pick({1, 8});
@@ -296,16 +364,25 @@ class Bench {
   explicit Bench(Random& random) {
     cpu_.configuration.scratchpad_bytes = cpu_.configuration.accumulator_bytes = kMemoryBytes;
     machine_.emplace(executable_, cpu_).memory.start_sample();
-    for (Bytes& bytes : contents) {
+    for (Bytes& bytes : integers_) {
       while (std::ssize(bytes) < kMemoryBytes)
         bytes.push_back(random.one_in(3) ? random.between(0, 255) : random.between(-3, 3));
     }
+    for (Bytes& bytes : floats_) {
+      while (std::ssize(bytes) < kMemoryBytes) push(bytes, random_float(random));
+    }
+  }
+
+  // What the memories hold before the instruction.
+  const Memories& contents(const isa::Instruction& instruction) const {
+    const int type = instruction.info->find_operand("type");
+    return type >= 0 && lane_of(instruction.values[type]) == Lane::F32 ? floats_ : integers_;
   }
 
   // The memories that it leaves, and the bytes that it touches.
   std::pair<Memories, Touches> run(const isa::Instruction& instruction) {
     for (const SpaceId space : {kGlobalSpace, kScratchpad, kAccumulator})
-      std::memcpy(whole(space), contents[space].data(), kMemoryBytes);
+      std::memcpy(whole(space), contents(instruction)[space].data(), kMemoryBytes);
     machine_->memory.start_instruction(0);
     pulse::dispatch(*machine_, instruction);
     Touches touches;
@@ -320,14 +397,14 @@ class Bench {
     return {after, touches};
   }
 
-  Memories contents;
-
  private:
   uint8_t* whole(SpaceId space) {
     machine_->memory.start_instruction(0);
     return machine_->memory.write({{static_cast<uint8_t>(1 << space)}, kOrigins[space], {kMemoryBytes}});
   }
 
+  Memories integers_;
+  Memories floats_;
   Executable executable_{.segments = {{".bss", kGlobalSpace, kOrigins[kGlobalSpace], kMemoryBytes, true}}};
   isa::Cpu cpu_ = isa::find_cpu("");
   std::optional<Machine> machine_;
@@ -350,7 +427,7 @@ TEST_CASE("every instruction does what plain loops do, and stays inside its effe
         continue;
       }
       const auto [after, touches] = bench.run(*instruction);
-      const Reference reference(*instruction, bench.contents);
+      const Reference reference(*instruction, bench.contents(*instruction));
       REQUIRE((after == reference.after));
       REQUIRE((touches == reference.touches));
       REQUIRE(std::ranges::includes(*allowed, touches));

@@ -56,6 +56,23 @@ TEST_CASE("a vector pass takes N contiguous elements a cycle") {
                {{"reducer", 0}, {"channels", 17}, {"height", 4}, {"width", 4}, {"kernel", 2}, {"stride", 2}}) == 32);
 }
 
+TEST_CASE("wider types and slower operations cost more") {
+  constexpr int64_t kI16 = 2, kI64 = 4, kF32 = 5, kBf16 = 6;
+  for (const auto& [type, factor] : {std::pair(kI16, 2), {kBf16, 2}, {kF32, 8}}) {
+    CHECK(cycles("MATMUL", {{"m", 100}, {"k", 20}, {"n", 8}, {"type", type}}) == factor * 200);
+    std::vector<NamedOperand> window = {{"channels", 20}, {"height", 5}, {"width", 5}, {"type", type}};
+    CHECK(cycles("DWCONV2D", window) == factor * 25 * 2);
+    window.push_back({"filters", 3});
+    CHECK(cycles("CONV2D", window) == factor * 25 * 2);
+  }
+  CHECK(cycles("VADD", {{"cols", 33}, {"type", kF32}}) == 3);
+  for (const char* mnemonic : {"VQUOT", "VEXP", "VSQRT"}) CHECK(cycles(mnemonic, {{"cols", 33}, {"type", kF32}}) == 12);
+  for (const char* operand : {"type", "b_type", "dst_type", "lane", "bias_type"})
+    CHECK(cycles("VADD", {{"cols", 33}, {operand, kI64}}) == 6);
+  CHECK(cycles("VQUOT", {{"cols", 33}, {"type", kI64}}) == 24);
+  CHECK(cycles("VREDUCE", {{"reducer", 0}, {"cols", 32}, {"type", kI64}, {"accumulate", 1}}) == 6);
+}
+
 TEST_CASE("an accumulating product also reads its sums") {
   const auto reads_sums = [](int64_t accumulate) {
     const Effects effects = effects_of(at_zero("MATMUL", {{"m", 2}, {"k", 3}, {"n", 4}, {"accumulate", accumulate}}));

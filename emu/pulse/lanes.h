@@ -1,0 +1,96 @@
+// The values that the vector engine is working on: a few hundred at a time, all in one of its three lanes. That is
+// enough to hide the cost of choosing each step, and few enough to stay in the host's first cache between steps.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "emu/pulse/elements.h"
+
+namespace npu::pulse {
+
+using Repeat = isa::StridedRange::Repeat;
+
+class Lanes {
+ public:
+  static constexpr int64_t kCapacity = 512;
+
+  Type lane() const { return lane_; }
+  int64_t size() const { return size_; }
+
+  // Takes rows of elements, end to end, in the lane of their type.
+  void load(const uint8_t* from, Type type, Repeat cols, Repeat rows = {});
+
+  // Saturates or rounds the values to `type`.
+  void store(uint8_t* to, Type type, Repeat cols, Repeat rows);
+
+  // Replaces each value with that entry of a table.
+  void look_up(const uint8_t* table, Type type, int64_t entries);
+
+  // Takes the first `count` of another's values.
+  void assign(const Lanes& other, int64_t count);
+
+  void convert(Type lane);
+
+  // Converts them first, if they are in another lane.
+  template <typename Value>
+  std::span<Value> as() {
+    if (lane_ != kLaneOf<Value>) convert(kLaneOf<Value>);
+    return {storage<Value>(*this).data(), static_cast<size_t>(size_)};
+  }
+
+  // They must be in this lane already.
+  template <typename Value>
+  const Value* data() const {
+    return storage<Value>(*this).data();
+  }
+
+ private:
+  template <typename Value>
+  static auto& storage(auto& self) {
+    if constexpr (std::same_as<Value, I32>) return self.i32_;
+    if constexpr (std::same_as<Value, I64>) return self.i64_;
+    if constexpr (std::same_as<Value, float>) return self.f32_;
+  }
+
+  alignas(64) std::array<I32, kCapacity> i32_;
+  std::array<I64, kCapacity> i64_;
+  std::array<float, kCapacity> f32_;
+  Type lane_ = Type::I32;
+  int64_t size_ = 0;
+};
+
+// x[i] = function(x[i], operands[i]...), in the lane of the function's result. The operands must be in that lane.
+template <typename Function, typename... Operands>
+void transform(const Function& function, Lanes& x, const Operands&... operands) {
+  using Value = decltype(function(0, (static_cast<void>(operands), 0)...));
+  const std::span<Value> values = x.as<Value>();
+  for (size_t i = 0; i < values.size(); ++i) values[i] = function(values[i], operands.template data<Value>()[i]...);
+}
+
+// The same, with whichever of the functions works in the lane of the operands, or with none, in that of `x`.
+template <auto... kFunctions, typename... Operands>
+void apply(Lanes& x, const Operands&... operands) {
+  const Type lane = std::array{x.lane(), operands.lane()...}.back();
+  const auto try_one = [&](const auto& function) {
+    if (lane == kLaneOf<decltype(function(0, (static_cast<void>(operands), 0)...))>)
+      transform(function, x, operands...);
+  };
+  (try_one([](auto... values) { return kFunctions(values...); }), ...);
+}
+
+// What the stages are made of. Each converts `x` to the lane of its operands, and applies the scalar function of the
+// same name.
+void add(Lanes& x, const Lanes& y);
+void subtract(Lanes& x, const Lanes& y);
+void multiply(Lanes& x, const Lanes& y);
+void minimum(Lanes& x, const Lanes& y);
+void maximum(Lanes& x, const Lanes& y);
+void shift_left(Lanes& x, const Lanes& counts);
+void shift_right_rounding(Lanes& x, const Lanes& counts);
+void multiply_high(Lanes& x, const Lanes& y);
+void rescale(Lanes& x, const Lanes& multipliers, const Lanes& shifts);
+void rescale_once(Lanes& x, const Lanes& multipliers, const Lanes& shifts);
+void rescale_wide(Lanes& x, const Lanes& multipliers, const Lanes& shifts);  // Its operands are i64.
+
+}  // namespace npu::pulse
