@@ -7,11 +7,13 @@ npu_library(npu_backend
     homes.cc
     instructions.cc
     layer.cc
+    legalize.cc
     loops.cc
     moves.cc
     passes.cc
     print.cc
     selection.cc
+    stages.cc
     states.cc
     tiling.cc
-  USES npu_assemble npu_ir npu_link)
+  USES npu_assemble npu_link npu_lower npu_passes)

@@ -101,7 +101,7 @@ Code copy_block(const isa::Isa& isa, Block to, Block from) {
   }
   to.bytes.type = from.bytes.type = widen_run(axes, std::gcd(to.alignment, from.alignment));
   const Shape trips = fit_axes(std::move(axes), kVectorAxes, to.bytes, from.bytes);
-  const Pass copy{&select(isa, "copy(a)"), {{}}};
+  const Pass copy{.instruction = &select(isa, "copy(a)"), .inputs = {{}}};
   return repeat(vector_instruction(copy, to.bytes, std::array{from.bytes}, {}), trips);
 }
 

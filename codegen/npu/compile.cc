@@ -2,6 +2,7 @@
 
 #include "asm/assemble/assembler.h"
 #include "asm/link/linker.h"
+#include "codegen/npu/legalize.h"
 #include "codegen/npu/moves.h"
 #include "codegen/npu/program.h"
 #include "codegen/npu/states.h"
@@ -16,6 +17,9 @@ constexpr size_t kMaxPrefetchTasks = 2;
 
 // Keeping a state's new value on the chip is worth a copy if it takes at most this share of the scratchpad.
 constexpr int64_t kSmallStateDivisor = 8;
+
+// A layer's staging is never under three sixteenths of the scratchpad, so tables of this share leave room for a tile.
+constexpr int64_t kTablesDivisor = 8;
 
 // Compiles the operators in order.
 class TaskMaker {
@@ -79,6 +83,7 @@ Program compile(const ir::Graph& graph, const isa::Cpu& cpu) {
   if (!cpu.isa->has_costs)
     fail("models cannot be compiled for {}; only npu-as, npu-ld and npu-objdump support it", cpu.configuration.name);
   Program program{cpu, graph};
+  gather_large_tables(program.graph, cpu.configuration.scratchpad_bytes / kTablesDivisor);
   order_state_updates(program.graph, cpu.configuration.scratchpad_bytes / kSmallStateDivisor);
 
   // Layers come before homes, because they add tensors.

@@ -4,7 +4,6 @@
 
 #include "codegen/npu/instructions.h"
 #include "codegen/npu/loops.h"
-#include "codegen/npu/selection.h"
 #include "support/base/diagnostic.h"
 
 namespace npu::backend {
@@ -91,7 +90,7 @@ class TileWalker {
     if (depth < tiling_.loops.size()) {
       extend(code, walk_loop(depth));
     } else if (layer_.core.kind != CoreKind::None) {
-      compute_piece(code);
+      code.push_back(compute_piece());
     }
     if (depth == result_loops_) finish_tile(code);
 
@@ -112,19 +111,20 @@ class TileWalker {
     return roller.finish();
   }
 
-  // An i32 for each result of the tile along `axes`.
-  Region lanes(Address address, uint32_t axes = ~0U) const {
+  // An element for each result of the tile along `axes`.
+  Region lanes(Address address, ElementType type, uint32_t axes = ~0U) const {
     Shape extents(layer_.rank());
     for (int axis = 0; axis < layer_.rank(); ++axis) extents[axis] = (axes >> axis & 1) != 0 ? tile_[axis].count : 1;
-    return dense_region(std::move(address), ElementType::I32, extents);
+    return dense_region(std::move(address), type, extents);
   }
 
   Region sums() const {
     return lanes(ring_slot(std::string(kAccumulatorSymbol), accumulator_slot_bytes(cpu_.configuration),
-                           kAccumulatorSlots, accumulator_turn_));
+                           kAccumulatorSlots, accumulator_turn_),
+                 layer_.core.result_type);
   }
 
-  void compute_piece(Code& code) const {
+  Statement compute_piece() const {
     const size_t image = layer_.find(Use::Image);
     const Box window = layer_.box_of(layer_.operands[image], tile_);
     const Box inside = share(image);
@@ -135,20 +135,8 @@ class TileWalker {
                 .columns = overhang(kColumns),
                 .sums = sums().address,
                 .accumulates = tile_[kTapRows].begin + tile_[kTapColumns].begin + tile_[kDepth].begin > 0};
-    if (layer_.core.contracts()) {
-      const Region weights = on_chip(layer_.find(Use::Weights));
-      piece.weights = weights.address;
-      piece.weight_type = weights.type;
-    }
-    // Only the matrix engine accumulates. A pool's later pieces are joined to the first by a pass.
-    const bool needs_join = piece.accumulates && !layer_.core.contracts();
-    if (needs_join) piece.sums = {temporary_symbol(tiling_.temporaries - 1)};
-    code.push_back(core_instruction(cpu_, layer_.core, piece));
-    if (!needs_join) return;
-
-    constexpr std::string_view kJoins[] = {"add(a, b)", "minimum(a, b)", "maximum(a, b)"};
-    const Pass join{&select(*cpu_.isa, kJoins[static_cast<int>(layer_.core.reducer)]), {{}, {}}};
-    code.push_back(vector_instruction(join, sums(), std::array{sums(), lanes(piece.sums)}, {}));
+    if (layer_.core.contracts()) piece.weights = on_chip(layer_.find(Use::Weights));
+    return core_instruction(cpu_, layer_.core, piece);
   }
 
   Region locate(const Source& source, const std::vector<Region>& sides) const {
@@ -158,9 +146,9 @@ class TileWalker {
       case Source::Kind::Side:
         return sides[source.index];
       case Source::Kind::Number:
-        return lanes({sides.back().address.symbol, 4 * source.index}, 0);
+        return lanes({sides.back().address.symbol, int64_t{sizeof(ir::Value)} * source.index}, source.type, 0);
       case Source::Kind::Temporary:
-        return lanes({temporary_symbol(source.index)}, source.axes);
+        return lanes({temporary_symbol(source.index)}, source.type, source.axes);
     }
     unreachable();
   }

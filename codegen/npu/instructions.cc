@@ -65,15 +65,25 @@ void choose_flow(Statement& statement, const Configuration& configuration) {
   statement.set("flow", std::ranges::min(statement.info->operands[operand].enumerators, {}, cycles).value);
 }
 
+void set_matrices(Statement& statement, const Core& core, const Piece& piece) {
+  statement.set("src", piece.image.address)
+      .set("type", name(core.input_type))
+      .set("transposed", core.transposed ? 1 : 0);
+  statement.set("m", piece.extents[kColumns]).set("k", piece.extents[kDepth]).set("n", piece.extents[kChannels]);
+  if (piece.extents[kColumns] > 1) statement.set("src_stride", piece.image.strides[kColumns]);
+  if (piece.weights.extents[1] > 1) statement.set("weight_stride", piece.weights.strides[1]);
+}
+
 Statement contraction(const isa::Cpu& cpu, const Core& core, const Piece& piece) {
-  const bool is_depthwise = core.kind == CoreKind::Depthwise;
-  Statement statement{&select(*cpu.isa, is_depthwise ? "depthwise" : "convolution")};
-  set_window(statement, core, piece);
+  const bool is_product = core.kind == CoreKind::Product;
+  const bool is_convolution = core.kind == CoreKind::Convolution;
+  Statement statement{&select(*cpu.isa, is_product ? "product" : is_convolution ? "convolution" : "depthwise")};
+  (is_product ? set_matrices : set_window)(statement, core, piece);
+  if (is_convolution) statement.set("filters", piece.extents[kChannels]);
   statement.set("dst", piece.sums).set("accumulate", piece.accumulates ? 1 : 0).set("zero", core.input_zero);
-  statement.set("weights", piece.weights)
-      .set("weight_type", name(piece.weight_type))
+  statement.set("weights", piece.weights.address)
+      .set("weight_type", name(core.weight_type))
       .set("weight_zero", core.weight_zero);
-  if (!is_depthwise) statement.set("filters", piece.extents[kChannels]);
   choose_flow(statement, cpu.configuration);
   return statement;
 }
@@ -81,7 +91,8 @@ Statement contraction(const isa::Cpu& cpu, const Core& core, const Piece& piece)
 Statement reduction(const isa::Isa& isa, const Core& core, const Piece& piece) {
   Statement statement{&select(isa, core.kind == CoreKind::Pool ? "pool" : "reduce")};
   constexpr std::string_view kReducers[] = {"sum", "minimum", "maximum"};
-  statement.set("dst", piece.sums).set("dst_type", "i32").set("reducer", kReducers[static_cast<int>(core.reducer)]);
+  statement.set("dst", piece.sums).set("dst_type", name(core.result_type)).set("accumulate", piece.accumulates ? 1 : 0);
+  statement.set("reducer", kReducers[static_cast<int>(core.reducer)]);
   const Region& image = piece.image;
   if (core.kind == CoreKind::Pool) {
     set_window(statement, core, piece);
@@ -97,16 +108,18 @@ void set_input_stage(Statement& statement, const std::string& input, const Input
                      std::span<const Region> sides) {
   statement.set(input + "_zero", stage.zero).set(input + "_left", stage.left).set(input + "_right", stage.right);
   if (stage.multiplier) statement.set(input + "_multiplier", *stage.multiplier);
-  if (stage.bias) statement.set("bias", sides[*stage.bias].address);
+  if (stage.bias) statement.set("bias", sides[*stage.bias].address).set("bias_type", name(sides[*stage.bias].type));
 }
 
 void set_output_stage(Statement& statement, const OutputStage& stage, ElementType type, std::span<const Region> sides) {
+  constexpr std::string_view kRoundings[] = {"twice", "once", "wide", "float"};
+  if (stage.rescales()) statement.set("rounding", kRoundings[static_cast<int>(stage.rounding)]);
   if (stage.multiplier) statement.set("multiplier", *stage.multiplier);
   if (stage.multipliers) statement.set("multipliers", sides[*stage.multipliers].address);
   if (stage.shifts) statement.set("shifts", sides[*stage.shifts].address);
   statement.set("shift", stage.shift).set("dst_zero", stage.zero);
-  if (stage.bounds.min > value_range(type).min) statement.set("low", stage.bounds.min);
-  if (stage.bounds.max < value_range(type).max) statement.set("high", stage.bounds.max);
+  if (stage.low && (is_float(type) || *stage.low > value_range(type).min)) statement.set("low", *stage.low);
+  if (stage.high && (is_float(type) || *stage.high < value_range(type).max)) statement.set("high", *stage.high);
 }
 
 }  // namespace
@@ -148,14 +161,15 @@ Statement core_instruction(const isa::Cpu& cpu, const Core& core, const Piece& p
   return core.contracts() ? contraction(cpu, core, piece) : reduction(*cpu.isa, core, piece);
 }
 
-int64_t core_cycles(const isa::Cpu& cpu, CoreKind kind, const Shape& extents) {
-  if (kind == CoreKind::None) return 0;
-  const int64_t channels = extents[kind == CoreKind::Convolution ? kDepth : kChannels];
+int64_t core_cycles(const isa::Cpu& cpu, Core core, const Shape& extents) {
+  if (core.kind == CoreKind::None) return 0;
+  core.rows = core.columns = {};  // Strides and dilations cost nothing.
+  const int64_t channels = extents[core.sums_over_channels() ? kDepth : kChannels];
   const Span rows{0, extents[kRows] + extents[kTapRows] - 1};
   const Span columns{0, extents[kColumns] + extents[kTapColumns] - 1};
-  const Region image = dense_region({}, ElementType::I8, {1, rows.count, columns.count, channels});
-  return isa::cost_of(core_instruction(cpu, {kind}, {extents, image, rows, columns}).instruction(), cpu.configuration)
-      .cycles;
+  const Piece piece{extents, dense_region({}, core.input_type, {1, rows.count, columns.count, channels}), rows, columns,
+                    dense_region({}, core.weight_type, {1, 1, 1})};
+  return isa::cost_of(core_instruction(cpu, core, piece).instruction(), cpu.configuration).cycles;
 }
 
 Statement vector_instruction(const Pass& pass, const Region& result, std::span<const Region> inputs,
@@ -176,13 +190,15 @@ Statement vector_instruction(const Pass& pass, const Region& result, std::span<c
   Statement statement{pass.instruction, pass.constants};
   constexpr std::array kCounts = {"cols", "rows", "planes"};
   constexpr std::array kStrides = {"_step", "_stride", "_plane_stride"};
-  constexpr std::array kTensors = {"dst", "a", "b"};
+  constexpr std::array kTensors = {"dst", "a", "b", "mask"};
   constexpr std::array kTypes = {"dst_type", "type", "b_type"};
   for (size_t d = 0; d < walk.size(); ++d) statement.set(kCounts.at(d), walk[d].count);
   for (size_t i = 0; i < regions.size(); ++i) {
     const std::string tensor = kTensors.at(i);
-    statement.set(tensor, regions[i]->address).set(kTypes[i], name(regions[i]->type));
+    statement.set(tensor, regions[i]->address);
     for (size_t d = 0; d < walk.size(); ++d) statement.set(tensor + kStrides[d], walk[d].strides[i]);
+    if (i == kTypes.size()) continue;
+    statement.set(kTypes[i], name(regions[i]->type));
     if (i > 0) set_input_stage(statement, tensor, pass.inputs[i - 1], sides);
   }
   if (pass.table) {
@@ -191,8 +207,24 @@ Statement vector_instruction(const Pass& pass, const Region& result, std::span<c
         .set("table_type", name(table.type))
         .set("entries", element_count(table.extents));
   }
+  if (pass.lane != ir::lane_of(inputs[0].type)) statement.set("lane", name(pass.lane));
   set_output_stage(statement, pass.output, result.type, sides);
   return statement;
+}
+
+int64_t pass_cycles(const isa::Cpu& cpu, const Layer& layer) {
+  const auto one = [](ElementType type) { return dense_region({}, type, {1}); };
+  std::vector<Region> sides(layer.operands.size());
+  std::ranges::transform(layer.operands, sides.begin(), one, &Operand::type);
+  int64_t cycles = 0;
+  for (const Pass& pass : layer.passes.list) {
+    std::vector<Region> inputs(pass.inputs.size());
+    std::ranges::transform(pass.inputs, inputs.begin(),
+                           [&](const InputStage& stage) { return one(stage.source.type); });
+    const Statement statement = vector_instruction(pass, one(pass.result.type), inputs, sides);
+    cycles += isa::cost_of(statement.instruction(), cpu.configuration).cycles;
+  }
+  return cycles;
 }
 
 }  // namespace npu::backend

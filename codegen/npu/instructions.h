@@ -30,19 +30,21 @@ struct Piece {
   Region image;
   Span rows;  // The window's span over `image`, which it may overhang on both sides.
   Span columns;
-  Address weights;
+  Region weights;
   Address sums;
   bool accumulates = false;
-  ElementType weight_type = ElementType::I8;
 };
 
 Statement core_instruction(const isa::Cpu& cpu, const Core& core, const Piece& piece);
 
 // What the core's instruction costs for a piece of these extents.
-int64_t core_cycles(const isa::Cpu& cpu, CoreKind kind, const Shape& extents);
+int64_t core_cycles(const isa::Cpu& cpu, Core core, const Shape& extents);
 
 // `sides` are the regions of the layer's side inputs, for tables and per-channel constants.
 Statement vector_instruction(const Pass& pass, const Region& result, std::span<const Region> inputs,
                              std::span<const Region> sides);
+
+// What all of a layer's passes cost for one vector of results.
+int64_t pass_cycles(const isa::Cpu& cpu, const Layer& layer);
 
 }  // namespace npu::backend

@@ -19,10 +19,10 @@ std::vector<bool> find_tables(const ir::Operator& op) {
 // Gives each table a side input of its own, since a side input that is broadcast is reshaped and tiled.
 void separate_tables(ir::Operator& op) {
   for (ir::Node& node : op.expression.nodes) {
-    const ir::Node broadcast{ir::Opcode::Side, {}, node.value};
+    const ir::Node broadcast{ir::Opcode::Side, {}, node.value, node.lane};
     if (node.opcode != ir::Opcode::Table || std::ranges::count(op.expression.nodes, broadcast) == 0) continue;
     op.sides.push_back(op.sides[node.value]);
-    node.value = static_cast<int32_t>(op.sides.size()) - 1;
+    node.value = std::ssize(op.sides) - 1;
   }
 }
 
@@ -63,16 +63,19 @@ ir::View transpose_depthwise(ir::Graph& graph, const ir::View& weights) {
   const ir::Tensor& original = graph[weights.tensor];
   const int64_t channels = weights.shape[0];
   const int64_t taps = weights.shape[1] * weights.shape[2];
+  const int64_t size = byte_size(original.type.element);
   Bytes bytes(original.constant->size());
   for (int64_t channel = 0; channel < channels; ++channel) {
     for (int64_t tap = 0; tap < taps; ++tap)
-      bytes[tap * channels + channel] = (*original.constant)[channel * taps + tap];
+      std::copy_n(&(*original.constant)[(channel * taps + tap) * size], size,
+                  &bytes[(tap * channels + channel) * size]);
   }
   return add_like(graph, original, {1, weights.shape[1], weights.shape[2], channels}, std::move(bytes));
 }
 
 // With no depthwise path, one channel at a time would keep one column of the array busy. So each filter is made to read
-// a whole group of `depth` channels, with weights that add nothing for all but its own.
+// a whole group of `depth` channels, with weights that add nothing for all but its own. Floats
+// have no such weight: zero times an infinity is a NaN.
 ir::View spread_depthwise(ir::Graph& graph, const ir::Contraction& core, int64_t depth) {
   const ir::Tensor& original = graph[core.weights.tensor];
   Shape shape = core.weights.shape;
@@ -96,10 +99,8 @@ struct CoreForm {
   std::optional<ir::View> weights;
 };
 
-template <typename OtherCore>
-CoreForm restate(const isa::Cpu&, ir::Graph&, ir::Operator& op, const OtherCore&) {
-  fail("the NPU back end lacks the core of '{}'", op.name());
-}
+// Moves and gathers are no layers.
+CoreForm restate(const isa::Cpu&, ir::Graph&, ir::Operator&, const auto&) { unreachable(); }
 
 CoreForm restate(const isa::Cpu&, ir::Graph&, ir::Operator& op, const ir::Map&) {
   merge_dimensions(op);
@@ -117,12 +118,25 @@ CoreForm restate(const isa::Cpu& cpu, ir::Graph& graph, ir::Operator& op, const 
   if (is_depthwise && can_compute(*cpu.isa, "depthwise")) {
     form.core.kind = CoreKind::Depthwise;
     form.weights = transpose_depthwise(graph, core.weights);
-  } else if (is_depthwise) {
+  } else if (is_depthwise && !is_float(graph[core.weights.tensor].type.element)) {
     form.depth = largest_divisor(core.groups, cpu.configuration.array_size);
     form.core.groups /= form.depth;
     form.weights = spread_depthwise(graph, core, form.depth);
   }
   return form;
+}
+
+// Each matrix of the batch is an image of one row.
+CoreForm restate(const isa::Cpu&, ir::Graph&, ir::Operator& op, const ir::Product& core) {
+  for (Shape* shape : elementwise_shapes(op)) shape->insert(shape->begin() + kRows, 1);
+  const Shape& shape = core.input.shape;
+  return {{.kind = CoreKind::Product,
+           .input_zero = core.input_zero,
+           .weight_zero = core.weight_zero,
+           .transposed = core.transposed},
+          shape[2],
+          ir::View{core.input.tensor, {shape[0], 1, shape[1], shape[2]}},
+          core.weights};
 }
 
 CoreForm restate(const isa::Cpu&, ir::Graph&, ir::Operator&, const ir::Pooling& core) {
@@ -174,9 +188,9 @@ bool Layer::varies_along(const Operand& operand, int axis) const {
     case Use::Table:
       return false;
     case Use::Image:
-      return axis != kChannels || core.kind != CoreKind::Convolution || core.groups > 1;
+      return axis != kChannels || !core.sums_over_channels() || core.groups > 1;
     case Use::Weights:
-      return axis >= kChannels;
+      return axis >= kChannels || (axis == kBatch && core.kind == CoreKind::Product);
   }
   unreachable();
 }
@@ -184,7 +198,7 @@ bool Layer::varies_along(const Operand& operand, int axis) const {
 Box Layer::box_of(const Operand& operand, const Box& tile) const {
   if (operand.use == Use::Image) {
     Span channels = tile[kChannels];
-    if (core.kind == CoreKind::Convolution) {
+    if (core.sums_over_channels()) {
       channels = {channels.begin / period(kChannels) * space[kDepth] + tile[kDepth].begin, tile[kDepth].count};
     }
     return {tile[kBatch], window_span(core.rows, tile[kRows], tile[kTapRows]),
@@ -192,6 +206,9 @@ Box Layer::box_of(const Operand& operand, const Box& tile) const {
   }
   if (operand.use == Use::Weights) {
     if (core.kind == CoreKind::Depthwise) return {{0, 1}, tile[kTapRows], tile[kTapColumns], tile[kChannels]};
+    if (core.kind == CoreKind::Product) {
+      return {tile[kBatch], tile[core.transposed ? kChannels : kDepth], tile[core.transposed ? kDepth : kChannels]};
+    }
     return {tile[kChannels], tile[kTapRows], tile[kTapColumns], tile[kDepth]};
   }
   Box box(operand.view.shape.size());
@@ -206,6 +223,9 @@ Layer make_layer(const isa::Cpu& cpu, ir::Graph& graph, ir::Operator op) {
   const CoreForm form = std::visit([&](const auto& core) { return restate(cpu, graph, op, core); }, op.core);
   Layer layer{.name = op.name(), .space = op.shape, .core = form.core, .passes = select_passes(*cpu.isa, graph, op)};
   layer.space.insert(layer.space.end(), {form.core.rows.taps, form.core.columns.taps, form.depth});
+  layer.core.result_type = element_type(core_lane(graph, op.core));
+  if (form.image) layer.core.input_type = graph[form.image->tensor].type.element;
+  if (form.weights) layer.core.weight_type = graph[form.weights->tensor].type.element;
 
   const auto add = [&](Use use, const ir::View& view) {
     const ir::Tensor& tensor = graph[view.tensor];
@@ -213,11 +233,11 @@ Layer make_layer(const isa::Cpu& cpu, ir::Graph& graph, ir::Operator op) {
   };
   const std::vector<bool> is_table = find_tables(op);
   for (size_t i = 0; i < op.sides.size(); ++i) add(is_table[i] ? Use::Table : Use::Side, op.sides[i]);
-  if (const std::vector<int32_t>& numbers = layer.passes.numbers; !numbers.empty()) {
+  if (const std::vector<ir::Value>& numbers = layer.passes.numbers; !numbers.empty()) {
     auto bytes = std::make_shared<Bytes>();
-    for (const int32_t number : numbers) push(*bytes, number);
+    for (const ir::Value number : numbers) push(*bytes, number);
     const Shape shape = {std::ssize(numbers)};
-    add(Use::Table, {graph.add({"numbers of " + layer.name, {ElementType::I32, shape}, {}, bytes}), shape});
+    add(Use::Table, {graph.add({"numbers of " + layer.name, {ElementType::I64, shape}, {}, bytes}), shape});
   }
   if (form.weights) add(Use::Weights, *form.weights);
   if (form.image) add(Use::Image, *form.image);

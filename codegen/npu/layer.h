@@ -29,7 +29,7 @@ Shape extents_of(const Box& box);
 // The part of `box` that lies inside a tensor of this shape.
 Box clip(Box box, const Shape& shape);
 
-enum class CoreKind { None, Convolution, Depthwise, Pool, RowReduction };
+enum class CoreKind { None, Convolution, Product, Depthwise, Pool, RowReduction };
 
 // The axes of a layer that has a core.
 enum WindowedAxis { kBatch, kRows, kColumns, kChannels, kTapRows, kTapColumns, kDepth };
@@ -43,8 +43,13 @@ struct Core {
   int32_t input_zero = 0;
   int32_t weight_zero = 0;
   ir::Reducer reducer = ir::Reducer::Sum;
+  bool transposed = false;
+  ElementType input_type = ElementType::I8;
+  ElementType weight_type = ElementType::I8;
+  ElementType result_type = ElementType::I32;
 
-  bool contracts() const { return kind == CoreKind::Convolution || kind == CoreKind::Depthwise; }
+  bool sums_over_channels() const { return kind == CoreKind::Convolution || kind == CoreKind::Product; }
+  bool contracts() const { return sums_over_channels() || kind == CoreKind::Depthwise; }
 };
 
 enum class Use { Side, Table, Image, Weights, Output };

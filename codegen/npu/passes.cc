@@ -1,13 +1,14 @@
-// Matching runs backwards from the result: each stage peels off the nodes that it can compute, and whatever they read
-// becomes an earlier pass. A stage costs nothing, so a node with several readers is simply peeled for each. No
-// stage takes the root of a pattern of several operations: the description has an instruction for just that.
+// Matching runs backwards from the result: a pass's stages and its operation take the nodes that they can compute, and
+// whatever those read becomes an earlier pass. A stage costs nothing, so a node with several readers is simply peeled
+// for each.
 
 #include "codegen/npu/passes.h"
 
 #include <algorithm>
 #include <map>
 
-#include "codegen/npu/selection.h"
+#include "codegen/npu/legalize.h"
+#include "codegen/npu/stages.h"
 #include "support/base/diagnostic.h"
 
 namespace npu::backend {
@@ -16,172 +17,91 @@ namespace {
 using ir::NodeId;
 using ir::Opcode;
 
+constexpr ElementType kMaskType = ElementType::I8;
+
+uint32_t varying_axes(const Shape& shape) {
+  uint32_t axes = 0;
+  for (int axis = 0; axis < std::ssize(shape); ++axis) axes |= shape[axis] > 1 ? 1U << axis : 0;
+  return axes;
+}
+
+bool takes_channel_constants(const Match& match) { return match.instruction->find_operand("bias") >= 0; }
+
 class Selector {
  public:
-  Selector(const isa::Isa& isa, const ir::Graph& graph, const ir::Operator& op) : isa_(isa), graph_(graph), op_(op) {
-    for (int axis = 0; axis < std::ssize(op.shape); ++axis) all_axes_ |= op.shape[axis] > 1 ? 1U << axis : 0;
-    copy_expression();
-    matches_ = match_patterns(isa, expression_);
-  }
+  Selector(const isa::Isa& isa, const Limits& limits, const ir::Graph& graph, const ir::Operator& op)
+      : isa_(isa), graph_(graph), op_(op), peeler_(limits, graph, op, matches_) {}
 
   PassList run() {
-    add_pass(result_);
+    add_pass(op_.expression.result(), graph_[op_.output].type.element);
     passes_.list.back().result.axes = all_axes_;
     share_temporaries();
     return std::move(passes_);
   }
 
  private:
-  // A rescale whose factors suit no stage is spelled out as its three steps.
-  void copy_expression() {
-    std::vector<NodeId> ids;
-    ir::Expression& e = expression_;
-    for (const ir::Node& original : op_.expression.nodes) {
-      const ir::Node node = original.renumbered(ids);
-      const auto [x, multiplier, shift] = node.arguments;
-      if (node.opcode != Opcode::Rescale || (is_factor(multiplier, ElementType::I32, limits_.multipliers) &&
-                                             is_factor(shift, ElementType::I8, limits_.output_shifts))) {
-        ids.push_back(e.add(node));
-        continue;
-      }
-      const NodeId zero = e.constant(0);
-      const NodeId left = e.apply(Opcode::Maximum, shift, zero);
-      const NodeId right = e.apply(Opcode::Subtract, left, shift);
-      const NodeId product = e.apply(Opcode::MultiplyHigh, e.apply(Opcode::ShiftLeft, x, left), multiplier);
-      ids.push_back(e.apply(Opcode::ShiftRightRounding, product, right));
+  // Whether `id` is best computed by the pass's operation, and not by its first input stage or an earlier pass.
+  bool needs_operation(NodeId id) const {
+    if (peeler_.roots_pattern(id)) return true;
+    const Opcode opcode = op_.expression[id].opcode;
+    NodeId rest = id;
+    peeler_.input_stage(rest, true);
+    return rest == id && ir::arity(opcode) > 0 && opcode != Opcode::Clamp && !is_rescale(opcode);
+  }
+
+  Match operation_at(NodeId id, const OutputStage& output) const {
+    if (needs_operation(id)) {
+      const ir::Node& node = op_.expression[id];
+      const std::optional<Match>& match = matches_[id];
+      if (!match) fail("no instruction of '{}' computes '{}' on {}", isa_.name, name(node.opcode), name(node.lane));
+      if (takes_channel_constants(*match) || !output.has_channel_constants()) return *match;
     }
-    result_ = ids.back();
-  }
-
-  bool is_factor(NodeId id, ElementType type, Interval allowed) const {
-    const std::optional<int32_t> constant = expression_.constant_value(id);
-    return constant ? allowed.contains(*constant) : channel_side(id, type).has_value();
-  }
-
-  bool roots_pattern(NodeId id) const { return matches_[id] && matches_[id]->operations > 1; }
-  bool can_peel(NodeId id, Opcode opcode) const { return expression_[id].opcode == opcode && !roots_pattern(id); }
-
-  // The side input that `id` reads, if it holds one value of `type` for each channel.
-  std::optional<int> channel_side(NodeId id, ElementType type) const {
-    const ir::Node& node = expression_[id];
-    if (node.opcode != Opcode::Side) return std::nullopt;
-    const ir::View& side = op_.sides[node.value];
-    const bool is_per_channel = element_count(side.shape) == op_.shape.back() && side.shape.back() == op_.shape.back();
-    if (!is_per_channel || graph_[side.tensor].type.element != type) return std::nullopt;
-    return node.value;
-  }
-
-  // If `id` is `opcode(x, constant)` with the constant in `allowed`, gives the constant and moves `id` on to x.
-  std::optional<int32_t> peel(NodeId& id, Opcode opcode, Interval allowed) const {
-    const ir::Node& node = expression_[id];
-    if (!can_peel(id, opcode)) return std::nullopt;
-    const std::optional<int32_t> constant = expression_.constant_value(node.arguments[1]);
-    if (!constant || !allowed.contains(*constant)) return std::nullopt;
-    id = node.arguments[0];
-    return constant;
-  }
-
-  int32_t peel_addend(NodeId& id) const {
-    if (const auto addend = peel(id, Opcode::Add, limits_.zero_points)) return *addend;
-    return -peel(id, Opcode::Subtract, limits_.zero_points).value_or(0);
-  }
-
-  OutputStage peel_output_stage(NodeId& id) const {
-    OutputStage stage;
-    if (const ir::Node& node = expression_[id]; can_peel(id, Opcode::Clamp)) {
-      stage.bounds = {expression_[node.arguments[1]].value, expression_[node.arguments[2]].value};
-      id = node.arguments[0];
-    }
-    stage.zero = peel_addend(id);
-    if (const ir::Node& node = expression_[id]; can_peel(id, Opcode::Rescale)) {
-      stage.multiplier = expression_.constant_value(node.arguments[1]);
-      stage.multipliers = channel_side(node.arguments[1], ElementType::I32);
-      stage.shift = expression_.constant_value(node.arguments[2]).value_or(0);
-      stage.shifts = channel_side(node.arguments[2], ElementType::I8);
-      id = node.arguments[0];
-    } else {
-      stage.shift = -peel(id, Opcode::ShiftRightRounding, {0, limits_.output_shifts.max}).value_or(0);
-      stage.multiplier = peel(id, Opcode::MultiplyHigh, limits_.multipliers);
-    }
-    return stage;
-  }
-
-  // Leaves the stage's source to be filled in.
-  InputStage peel_input_stage(NodeId& id, bool takes_bias) const {
-    InputStage stage;
-    const ir::Node& node = expression_[id];
-    const auto shift = node.opcode == Opcode::Rescale ? expression_.constant_value(node.arguments[2]) : std::nullopt;
-    if (shift && limits_.input_shifts.contains(std::abs(*shift)))
-      stage.multiplier = peel(id, Opcode::Rescale, limits_.multipliers);
-    if (stage.multiplier) {
-      stage.left = std::max<int64_t>(*shift, 0);
-      stage.right = std::max<int64_t>(-*shift, 0);
-    } else {
-      stage.right = peel(id, Opcode::ShiftRightRounding, limits_.input_shifts).value_or(0);
-      stage.multiplier = peel(id, Opcode::MultiplyHigh, limits_.multipliers);
-    }
-    if (stage.left == 0) stage.left = peel(id, Opcode::ShiftLeft, limits_.input_shifts).value_or(0);
-    stage.zero = -peel_addend(id);
-    if (const ir::Node& sum = expression_[id]; takes_bias && can_peel(id, Opcode::Add)) {
-      stage.bias = channel_side(sum.arguments[1], ElementType::I32);
-      if (stage.bias) id = sum.arguments[0];
-    }
-    return stage;
+    return {&select(isa_, "copy(a)"), {id}};
   }
 
   InputStage input(NodeId id, bool takes_bias) {
-    InputStage stage = peel_input_stage(id, takes_bias);
+    InputStage stage = peeler_.input_stage(id, takes_bias);
     stage.source = source(id);
     return stage;
   }
 
-  // Whether `id` is best computed by the pass's operation, and not by its first input stage or an earlier pass.
-  bool needs_operation(NodeId id) const {
-    if (roots_pattern(id)) return true;
-    const Opcode opcode = expression_[id].opcode;
-    NodeId rest = id;
-    peel_input_stage(rest, true);
-    return rest == id && ir::arity(opcode) > 0 && opcode != Opcode::Clamp && opcode != Opcode::Rescale;
-  }
+  Source add_pass(NodeId id, ElementType type) {
+    const OutputStage output = peeler_.output_stage(id);
+    const Match match = operation_at(id, output);
+    const auto [a, b, mask] = match.inputs;
+    Pass pass{match.instruction, op_.expression[a.value_or(id)].lane, {}, match.numbers, match.table, output};
+    if (a) pass.inputs.push_back(input(*a, takes_channel_constants(match)));
+    if (b) pass.inputs.push_back(input(*b, false));
+    if (mask) pass.inputs.push_back({computed(*mask, kMaskType)});
 
-  Match operation_at(NodeId id) const {
-    if (!needs_operation(id)) return {&select(isa_, "copy(a)"), {id}};
-    if (!matches_[id]) fail("no instruction of '{}' computes '{}'", isa_.name, ir::name(expression_[id].opcode));
-    return *matches_[id];
-  }
-
-  Source add_pass(NodeId id) {
-    const OutputStage output = peel_output_stage(id);
-    const Match match = operation_at(id);
-    Pass pass{.instruction = match.instruction, .constants = match.numbers, .table = match.table, .output = output};
-    for (const std::optional<NodeId>& node : match.inputs) {
-      if (node) pass.inputs.push_back(input(*node, pass.inputs.empty()));
-    }
-    pass.result = {Source::Kind::Temporary, static_cast<int>(passes_.list.size())};
+    pass.result = {Source::Kind::Temporary, type, static_cast<int>(passes_.list.size())};
     for (const InputStage& stage : pass.inputs) pass.result.axes |= stage.source.axes;
     if (pass.has_channel_constants()) pass.result.axes |= all_axes_ & 1U << (op_.shape.size() - 1);
     return passes_.list.emplace_back(std::move(pass)).result;
   }
 
   Source source(NodeId id) {
-    const ir::Node& node = expression_[id];
-    if (node.opcode == Opcode::Core) return {Source::Kind::Core, 0, all_axes_};
-    if (node.opcode == Opcode::Side) {
-      Source side{Source::Kind::Side, static_cast<int>(node.value)};
-      const Shape& shape = op_.sides[node.value].shape;
-      for (int axis = 0; axis < std::ssize(shape); ++axis) side.axes |= shape[axis] > 1 ? 1U << axis : 0;
-      return side;
-    }
-    if (!computed_.contains(id)) {
-      const Source made = node.opcode == Opcode::Constant ? number(node.value) : add_pass(id);
-      computed_[id] = made;
-    }
-    return computed_[id];
+    const ir::Node& node = op_.expression[id];
+    if (node.opcode == Opcode::Core) return {Source::Kind::Core, element_type(node.lane), 0, all_axes_};
+    if (node.opcode == Opcode::Constant) return number(node);
+    if (node.opcode != Opcode::Side) return computed(id, element_type(node.lane));
+    const ir::View& side = op_.sides[node.value];
+    return {Source::Kind::Side, graph_[side.tensor].type.element, static_cast<int>(node.value),
+            varying_axes(side.shape)};
   }
 
-  Source number(int32_t value) {
-    passes_.numbers.push_back(value);
-    return {Source::Kind::Number, static_cast<int>(passes_.numbers.size()) - 1};
+  Source computed(NodeId id, ElementType type) {
+    if (const auto known = computed_.find({id, type}); known != computed_.end()) return known->second;
+    const Source made = add_pass(id, type);
+    passes_.temporary_element_bytes = std::max(passes_.temporary_element_bytes, byte_size(type));
+    return computed_[{id, type}] = made;
+  }
+
+  Source number(const ir::Node& constant) {
+    std::vector<ir::Value>& numbers = passes_.numbers;
+    const int index = std::ranges::find(numbers, constant.value) - numbers.begin();
+    if (index == std::ssize(numbers)) numbers.push_back(constant.value);
+    return {Source::Kind::Number, element_type(constant.lane), index};
   }
 
   // Until now each pass had a temporary of its own. One is free again once its last reader has its own.
@@ -211,19 +131,19 @@ class Selector {
   const isa::Isa& isa_;
   const ir::Graph& graph_;
   const ir::Operator& op_;
-  Limits limits_{isa_};
-  ir::Expression expression_;
-  std::vector<std::optional<Match>> matches_;  // For each node.
-  NodeId result_ = 0;
-  uint32_t all_axes_ = 0;
-  std::map<NodeId, Source> computed_;
+  std::vector<std::optional<Match>> matches_ = match_patterns(isa_, op_.expression);
+  Peeler peeler_;
+  uint32_t all_axes_ = varying_axes(op_.shape);
+  std::map<std::pair<NodeId, ElementType>, Source> computed_;
   PassList passes_;
 };
 
 }  // namespace
 
-PassList select_passes(const isa::Isa& isa, const ir::Graph& graph, const ir::Operator& op) {
-  return Selector(isa, graph, op).run();
+PassList select_passes(const isa::Isa& isa, const ir::Graph& graph, ir::Operator op) {
+  const Limits limits(isa);
+  legalize_expression(limits, graph, op);
+  return Selector(isa, limits, graph, op).run();
 }
 
 }  // namespace npu::backend

@@ -2,8 +2,8 @@
 //
 //   clamp(scale(operation(scale(a + bias - zero), scale(b - zero))) + zero)
 //
-// so a convolution's bias, rescale and activation take one, and a residual add after them one more. The operation is
-// whatever one instruction's pattern covers.
+// and may change lanes on either side of a scale. So a convolution's bias, rescale and activation take one, and a
+// residual add after them one more. The operation is whatever one instruction's pattern covers.
 #pragma once
 
 #include <optional>
@@ -19,45 +19,56 @@ struct Source {
   enum class Kind { Core, Side, Number, Temporary };
 
   Kind kind = Kind::Core;
+  ElementType type = ElementType::I32;
   int index = 0;      // Of the side input, of the entry in `PassList::numbers`, or of the temporary.
   uint32_t axes = 0;  // Bit i is set if the value varies along axis i of the results.
 };
 
+// In both stages, a multiplier or a bound that is a float is its bits.
 struct InputStage {
   Source source;
-  std::optional<int> bias;  // A side input with an i32 for each channel.
+  std::optional<int> bias;  // A side input with a value for each channel.
   int32_t zero = 0;
   int32_t left = 0;
   std::optional<int32_t> multiplier;
   int32_t right = 0;
 };
 
+enum class Rounding { Twice, Once, Wide, Float };
+
 struct OutputStage {
+  Rounding rounding = Rounding::Twice;
   std::optional<int32_t> multiplier;
   int32_t shift = 0;
   std::optional<int> multipliers;  // This and `shifts` are side inputs with a value for each channel.
   std::optional<int> shifts;
   int32_t zero = 0;
-  Interval bounds = value_range(ElementType::I32);
+  std::optional<int32_t> low;
+  std::optional<int32_t> high;
+
+  bool has_channel_constants() const { return multipliers || shifts; }
+  bool rescales() const { return multiplier || shift != 0 || has_channel_constants(); }
 };
 
 struct Pass {
   const isa::InstructionInfo* instruction = nullptr;
-  std::vector<InputStage> inputs;
+  ir::Lane lane = ir::Lane::I32;    // Of its operation.
+  std::vector<InputStage> inputs;   // `a`, `b` and a mask, or fewer. A mask's stage does nothing.
   std::vector<Argument> constants;  // The operands that its pattern binds.
   std::optional<int> table;         // A side input.
   OutputStage output;
-  Source result;  // A temporary of i32. The last pass writes the operator's output instead.
+  Source result;  // A temporary. The last pass writes the operator's output instead.
 
-  bool has_channel_constants() const { return inputs[0].bias || output.multipliers || output.shifts; }
+  bool has_channel_constants() const { return inputs[0].bias || output.has_channel_constants(); }
 };
 
 struct PassList {
   std::vector<Pass> list;
-  std::vector<int32_t> numbers;  // Constants that no stage can hold. They follow the operator's own side inputs.
+  std::vector<ir::Value> numbers;  // Constants that no stage can hold. They follow the operator's own side inputs.
   int temporaries = 0;
+  int64_t temporary_element_bytes = 0;  // Of the widest.
 };
 
-PassList select_passes(const isa::Isa& isa, const ir::Graph& graph, const ir::Operator& op);
+PassList select_passes(const isa::Isa& isa, const ir::Graph& graph, ir::Operator op);
 
 }  // namespace npu::backend

@@ -30,21 +30,19 @@ Pattern parse(std::string_view& text) {
   return pattern;
 }
 
-bool commutes(Opcode opcode) {
-  return opcode == Opcode::Add || opcode == Opcode::Multiply || opcode == Opcode::MultiplyHigh ||
-         opcode == Opcode::Minimum || opcode == Opcode::Maximum;
-}
-
 // A name that a pattern uses twice must stand for the same thing both times.
 bool bind_once(std::optional<int>& slot, int value) { return std::exchange(slot, value).value_or(value) == value; }
 
 bool bind_leaf(std::string_view word, const ir::Expression& expression, NodeId id, Match& match) {
-  if (word == "a" || word == "b") return bind_once(match.inputs[word == "a" ? 0 : 1], id);
-  const std::optional<int32_t> constant = expression.constant_value(id);
+  constexpr std::array<std::string_view, 3> kInputs = {"a", "b", "mask"};
+  if (const auto* input = std::ranges::find(kInputs, word); input != kInputs.end())
+    return bind_once(match.inputs[input - kInputs.begin()], id);
+  const ir::Node& node = expression[id];
+  const std::optional<int64_t> constant = as_operand(node);
   if (!constant) return false;
   ++match.constants;
   if (int32_t number = 0; std::from_chars(word.begin(), word.end(), number).ec == std::errc())
-    return number == *constant;
+    return ir::convert(number, ir::Lane::I32, node.lane) == node.value;
 
   const int operand = match.instruction->find_operand(word);
   const auto earlier = std::ranges::find(match.numbers, operand, &Argument::operand);
@@ -70,9 +68,29 @@ std::optional<Match> solve(const ir::Expression& expression, Goals goals, Match 
   if (node.opcode == Opcode::Table && !bind_once(match.table, node.value)) return std::nullopt;
   ++match.operations;
   for (int i = 0; i < ir::arity(node.opcode); ++i) goals.emplace_back(&pattern->arguments[i], node.arguments[i]);
-  if (std::optional<Match> solved = solve(expression, goals, match); solved || !commutes(node.opcode)) return solved;
+  if (std::optional<Match> solved = solve(expression, goals, match); solved || !commutes(node)) return solved;
   std::swap(goals.back().second, goals[goals.size() - 2].second);
   return solve(expression, std::move(goals), std::move(match));
+}
+
+// Whether the instruction's rules let its operation be in this lane.
+bool works_in(const isa::InstructionInfo& info, ir::Lane lane) {
+  if (info.find_operand("lane") < 0) return lane == ir::Lane::I32;
+  isa::Instruction smallest(info);
+  for (int i = 0; i < std::ssize(info.operands); ++i) {
+    const isa::OperandInfo& operand = info.operands[i];
+    if (operand.need == isa::Need::Required) smallest.give(i, std::max<int64_t>(operand.field.range.min, 0));
+  }
+  const Argument choice = Statement{&info}.set("lane", name(lane)).numbers.front();
+  smallest.give(choice.operand, choice.value);
+  return !isa::complete(smallest);
+}
+
+// A pass has one lane. Only a table's entries may be in another, and then nothing more is done with them.
+bool keeps_to_its_lane(const ir::Expression& expression, NodeId root, const Match& match) {
+  const ir::Lane lane = expression[match.inputs[0].value_or(root)].lane;
+  return expression[match.inputs[1].value_or(root)].lane == expression[root].lane &&
+         (lane == expression[root].lane || match.operations == 1) && works_in(*match.instruction, lane);
 }
 
 // The 32-bit values that suit all operands with any of these names.
@@ -102,6 +120,17 @@ const isa::InstructionInfo& select(const isa::Isa& isa, std::string_view operati
   return *found;
 }
 
+std::optional<int64_t> as_operand(const ir::Node& node) {
+  if (node.opcode != Opcode::Constant) return std::nullopt;
+  return node.lane == ir::Lane::F32 ? static_cast<int32_t>(node.value) : node.value;
+}
+
+bool commutes(const ir::Node& node) {
+  if (node.opcode == Opcode::Minimum || node.opcode == Opcode::Maximum) return node.lane != ir::Lane::F32;
+  return node.opcode == Opcode::Add || node.opcode == Opcode::Multiply || node.opcode == Opcode::MultiplyHigh ||
+         node.opcode == Opcode::Equal;
+}
+
 std::vector<std::optional<Match>> match_patterns(const isa::Isa& isa, const ir::Expression& expression) {
   const auto size = [](const Match& match) { return std::pair(match.operations, match.constants); };
   std::vector<std::optional<Match>> best(expression.nodes.size());
@@ -111,17 +140,18 @@ std::vector<std::optional<Match>> match_patterns(const isa::Isa& isa, const ir::
     if (pattern.arguments.empty()) continue;
     for (NodeId id = 0; id <= expression.result(); ++id) {
       std::optional<Match> match = solve(expression, {{&pattern, id}}, {&info});
-      if (match && (!best[id] || size(*match) > size(*best[id]))) best[id] = std::move(match);
+      const bool is_larger = match && (!best[id] || size(*match) > size(*best[id]));
+      if (is_larger && keeps_to_its_lane(expression, id, *match)) best[id] = std::move(match);
     }
   }
   return best;
 }
 
 Limits::Limits(const isa::Isa& isa)
-    : window_span(
-          common_range(isa, {"height", "width", "channels", "filters", "cols", "kernel", "kernel_w", "stride",
-                             "stride_w", "dilation", "dilation_w", "pad", "pad_left", "pad_bottom", "pad_right"})
-              .max),
+    : window_span(common_range(isa, {"m", "k", "n", "height", "width", "channels", "filters", "cols", "kernel",
+                                     "kernel_w", "stride", "stride_w", "dilation", "dilation_w", "pad", "pad_left",
+                                     "pad_bottom", "pad_right"})
+                      .max),
       row_elements(common_range(isa, {"cols"}).max),
       zero_points(symmetric(common_range(isa, {"a_zero", "b_zero", "dst_zero"}))),
       multipliers(common_range(isa, {"a_multiplier", "b_multiplier", "multiplier"})),

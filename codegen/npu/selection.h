@@ -15,10 +15,16 @@ namespace npu::backend {
 bool can_compute(const isa::Isa& isa, std::string_view operation);
 const isa::InstructionInfo& select(const isa::Isa& isa, std::string_view operation);
 
+// A constant as an instruction's operand holds it: a float is its bits, as a signed number.
+std::optional<int64_t> as_operand(const ir::Node& node);
+
+// Whether the node's two arguments can change places. A float minimum or maximum keeps a NaN in the first alone.
+bool commutes(const ir::Node& node);
+
 // An instruction whose pattern covers a node of an expression, and perhaps some beneath it.
 struct Match {
   const isa::InstructionInfo* instruction = nullptr;
-  std::array<std::optional<ir::NodeId>, 2> inputs;  // What `a` and `b` stand for.
+  std::array<std::optional<ir::NodeId>, 3> inputs;  // What `a`, `b` and `mask` stand for.
   std::vector<Argument> numbers;                    // The operands that took constants.
   std::optional<int> table;                         // A side input.
   int operations = 0;

@@ -52,12 +52,15 @@ class Search {
 
  private:
   bool leaves_room(const Shape& tile) const {
-    const int64_t reduced = element_count(Shape(tile.end() - kReducedAxes, tile.end()));
+    const int64_t reduced =
+        element_count(Shape(tile.end() - kReducedAxes, tile.end())) * byte_size(layer_.core.weight_type);
     return reduced * std::min(layer_.period(last_), cpu_.configuration.array_size) <= budget_.staging_bytes / 8;
   }
 
+  // Floats are summed in row-major order, so a piece of theirs is one thick along every axis outside one that is split.
   bool halve_reduction(Shape& tile) const {
-    for (const int axis : {layer_.rank() + 2, layer_.rank(), layer_.rank() + 1}) {
+    for (const int reduced : is_float(layer_.core.result_type) ? std::array{0, 1, 2} : std::array{2, 0, 1}) {
+      const int axis = layer_.rank() + reduced;
       if (tile[axis] == 1) continue;
       const int64_t half = ceil_div(tile[axis], 2);
       const int64_t unit = cpu_.configuration.array_size;
@@ -84,9 +87,8 @@ class Search {
 
   void try_tile(const Shape& tile) {
     const int64_t elements = element_count(Shape(tile.begin(), tile.end() - kReducedAxes));
-    const bool has_core = layer_.core.kind != CoreKind::None;
-    if (elements > limits_.row_elements || (has_core && elements > accumulator_slot_bytes(cpu_.configuration) / 4))
-      return;
+    const int64_t sum_bytes = layer_.core.kind == CoreKind::None ? 0 : elements * byte_size(layer_.core.result_type);
+    if (elements > limits_.row_elements || sum_bytes > accumulator_slot_bytes(cpu_.configuration)) return;
     Box box(tile.size());
     std::ranges::transform(tile, box.begin(), [](int64_t count) { return Span{0, count}; });
     std::vector<Shape> shares;  // The most that a tile touches of each operand.
@@ -97,12 +99,12 @@ class Search {
       std::ranges::transform(share, operand.view.shape, share.begin(), std::ranges::min);
     }
 
-    Tiling tiling{.tile = tile, .temporary_bytes = round_up(4 * elements, kAlignmentBytes)};
+    Tiling tiling{.tile = tile,
+                  .temporary_bytes = round_up(elements * layer_.passes.temporary_element_bytes, kAlignmentBytes),
+                  .temporaries = layer_.passes.temporaries};
     for (int axis = 0; axis < std::ssize(tile); ++axis) {
       if (count_tiles(layer_, tile, axis) > 1) tiling.loops.push_back(axis);
     }
-    const bool in_pieces = count_result_loops(layer_, tiling) < tiling.loops.size();
-    tiling.temporaries = layer_.passes.temporaries + (in_pieces && !layer_.core.contracts() ? 1 : 0);
     try_loop_order(tiling, shares);
 
     // With the channels outermost, weights are read once and the image many times, and not the other way round.
@@ -152,9 +154,9 @@ class Search {
     const double pieces = count_visits(tiling, tiling.loops.size());
     const double tiles = count_visits(tiling, count_result_loops(layer_, tiling));
 
-    const int64_t piece_cycles = core_cycles(cpu_, layer_.core.kind, tiling.tile);
-    const int64_t pass_cycles = count_beats({.view = layer_.operands.back().view}, shares.back(), machine.array_size);
-    const double tile_cycles = pass_cycles * std::ssize(layer_.passes.list);
+    const int64_t piece_cycles = core_cycles(cpu_, layer_.core, tiling.tile);
+    const int64_t vectors = count_beats({.view = layer_.operands.back().view}, shares.back(), machine.array_size);
+    const double tile_cycles = vectors * pass_cycles_;
     const double matrix = layer_.core.contracts() ? pieces * piece_cycles : 0;
     const double vector = tiles * tile_cycles + (layer_.core.contracts() ? 0 : pieces * piece_cycles);
 
@@ -190,6 +192,7 @@ class Search {
   const Homes& homes_;
   const isa::Cpu& cpu_;
   Limits limits_{*cpu_.isa};
+  int64_t pass_cycles_ = pass_cycles(cpu_, layer_);
   Budget budget_;
   int last_;  // The axis of the channels.
   std::optional<Tiling> best_;

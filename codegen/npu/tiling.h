@@ -39,8 +39,8 @@ struct Tiling {
   std::vector<int> loops;         // The axes that have several tiles, outermost first. Reduced axes come last.
   std::vector<Staging> operands;  // For each of the layer's.
   int64_t temporary_bytes = 0;    // Of each.
-  int temporaries = 0;            // The passes', and one more if a pool is computed in pieces.
-  double cycles = 0;              // An estimate.
+  int temporaries = 0;
+  double cycles = 0;  // An estimate.
 
   int64_t staging_bytes() const;
 };

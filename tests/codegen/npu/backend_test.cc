@@ -128,7 +128,7 @@ TEST_CASE("an operation that no instruction computes is named") {
   variant["VCLZ"].computes = "";
   const ir::Graph graph = optimize(testing::sweep("softmax").front().graph);
   CHECK_CONTAINS(testing::error_of([&] { compile_to_assembly(graph, variant.cpu); }),
-                 "no instruction of 'pulse' computes 'count_leading_zeros'");
+                 "no instruction of 'pulse' computes 'count_leading_zeros' on i32");
 }
 
 TEST_CASE("the largest pattern that fits is selected") {
