@@ -3,7 +3,9 @@ npu_library(npu_compare SOURCES host/compare.cc USES npu_support)
 npu_library(npu_highway_runner SOURCES host/highway/host_compiler.cc host/highway/runner.cc USES npu_cache npu_highway)
 target_compile_definitions(npu_highway_runner PRIVATE NPU_HIGHWAY_INCLUDE_DIR="${NPU_HIGHWAY_INCLUDE_DIR}")
 npu_library(npu_emulator_runner SOURCES host/npu_runner.cc USES npu_backend npu_emu)
-npu_library(npu_cuda_runner SOURCES host/cuda/gpu.cc host/cuda/nvrtc.cc host/cuda/runner.cc USES npu_cache npu_cuda)
+npu_library(npu_cuda_runner
+  SOURCES host/cuda/compile.cc host/cuda/gpu.cc host/cuda/nvrtc.cc host/cuda/runner.cc host/cuda/transfer.cc
+  USES npu_cache npu_cuda)
 
 npu_library(npu_runtime
   SOURCES

@@ -1,16 +1,25 @@
 npu_library(npu_cuda
   SOURCES
-    core.cc
+    copies.cc
     epilogue.cc
-    generate.cc
-    source.cc
+    export.cc
+    functions.cc
+    launches.cc
+    map.cc
+    memory.cc
+    reductions.cc
+    resident.cc
     spell.cc
+    step.cc
+    sums.cc
     weights.cc
+    window.cc
   USES npu_ir)
 
 npu_embed(npu_cuda NAMESPACE npu::cuda FUNCTION kernel_files
   FILES
     support/arithmetic/scalar.h
+    codegen/cuda/kernels/grid.h
     codegen/cuda/kernels/shapes.h
     codegen/cuda/kernels/machine.cuh
     codegen/cuda/kernels/packed.cuh
@@ -19,6 +28,11 @@ npu_embed(npu_cuda NAMESPACE npu::cuda FUNCTION kernel_files
     codegen/cuda/kernels/epilogue.cuh
     codegen/cuda/kernels/contraction.cuh
     codegen/cuda/kernels/depthwise.cuh
+    codegen/cuda/kernels/product.cuh
+    codegen/cuda/kernels/ordered.cuh
     codegen/cuda/kernels/reduction.cuh
-    codegen/cuda/kernels/map.cuh)
-npu_embed(npu_cuda NAMESPACE npu::cuda FUNCTION launcher_files FILES codegen/cuda/kernels/launcher.cuh)
+    codegen/cuda/kernels/map.cuh
+    codegen/cuda/kernels/copy.cuh
+    codegen/cuda/kernels/resident.cuh)
+npu_embed(npu_cuda NAMESPACE npu::cuda FUNCTION launcher_files
+  FILES codegen/cuda/kernels/launch.h codegen/cuda/kernels/launcher.cuh)

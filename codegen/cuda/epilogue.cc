@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <set>
 
-#include "codegen/cuda/call.h"
+#include "codegen/cuda/spell.h"
+#include "codegen/cuda/step.h"
 #include "codegen/ir/ranges.h"
 #include "support/base/format.h"
 #include "support/base/text.h"
@@ -11,6 +12,14 @@ namespace npu::cuda {
 namespace {
 
 using ir::Opcode;
+
+std::string_view lane_type(ir::Lane lane) { return spell(element_type(lane)); }
+
+// The function in scalar.h that converts between two lanes, or else the cast.
+std::string conversion(ir::Lane from, ir::Lane to) {
+  if (from == ir::Lane::F32) return format("scalar::f32::to_{}", name(to));
+  return to == ir::Lane::I32 ? "scalar::saturate" : format("static_cast<{}>", lane_type(to));
+}
 
 std::set<int32_t> sides_read_by(const ir::Expression& expression, Opcode opcode) {
   std::set<int32_t> sides;
@@ -31,16 +40,24 @@ class ExpressionWriter {
     std::string text;
     for (ir::NodeId id = 0; id <= result; ++id) {
       const ir::Node& node = op_.expression[id];
-      if (arity(node.opcode) > 0) append(text, "    const I32 {} = {};\n", operand(id), operation(node));
+      if (arity(node.opcode) > 0)
+        append(text, "    const {} {} = {};\n", lane_type(node.lane), operand(id), operation(node));
     }
     return text + format("    return {};\n", operand(result));
+  }
+
+  void add_constants(std::vector<Parameter>& parameters) const {
+    for (ir::NodeId id = 0, result = result_before_saturation(); id <= result; ++id) {
+      const ir::Node& node = op_.expression[id];
+      if (node.opcode == Opcode::Constant) parameters.push_back(number_parameter(operand(id), node.value, node.lane));
+    }
   }
 
  private:
   // The store saturates, so a last clamp that does no more than that is left out.
   ir::NodeId result_before_saturation() const {
     const ir::Node& last = op_.expression.nodes.back();
-    if (last.opcode != Opcode::Clamp) return op_.expression.result();
+    if (last.opcode != Opcode::Clamp || last.lane != ir::Lane::I32) return op_.expression.result();
     const Interval bounds{op_.expression[last.arguments[1]].value, op_.expression[last.arguments[2]].value};
     return bounds.contains(value_range(graph_[op_.output].type.element)) ? last.arguments[0] : op_.expression.result();
   }
@@ -49,7 +66,7 @@ class ExpressionWriter {
     const ir::Node& node = op_.expression[id];
     if (node.opcode == Opcode::Core) return "core";
     if (node.opcode == Opcode::Side) return format("element{}", node.value);
-    if (node.opcode == Opcode::Constant) return node.value == scalar::kMin ? "scalar::kMin" : format("{}", node.value);
+    if (node.opcode == Opcode::Constant) return format("constant{}", id);
     return format("v{}", id);
   }
 
@@ -59,10 +76,14 @@ class ExpressionWriter {
     if (node.opcode == Opcode::Table) {
       return format("look_up<{}>(side{}, {})", element_count(op_.sides[node.value].shape), node.value, arguments);
     }
+    if (node.opcode == Opcode::Convert) {
+      return format("{}({})", conversion(op_.expression[node.arguments[0]].lane, node.lane), arguments);
+    }
     if (node.opcode == Opcode::Rescale && ranges_[node.arguments[1]].min >= 0) {
       return format("quick_rescale<{}>({})", ranges_[node.arguments[2]].max < 0, arguments);
     }
-    return format("scalar::{}({})", name(node.opcode), arguments);
+    if (node.lane == ir::Lane::I32) return format("scalar::{}({})", name(node.opcode), arguments);
+    return format("scalar::{}::{}({})", name(node.lane), name(node.opcode), arguments);
   }
 
   const ir::Graph& graph_;
@@ -100,7 +121,7 @@ std::string side_reader(const ir::Graph& graph, const ir::Operator& op, int32_t 
   } else {
     append(moves, ", Along<{}, 0, {}>", rows, stride);
   }
-  return format("{}<{}{}>{{side{}}}", columns > 1 ? "ColumnSide" : "RowSide", cpp_type(graph[side.tensor].type.element),
+  return format("{}<{}{}>{{side{}}}", columns > 1 ? "ColumnSide" : "RowSide", spell(graph[side.tensor].type.element),
                 moves, index);
 }
 
@@ -111,19 +132,21 @@ EpilogueCode write_epilogue(const ir::Graph& graph, const ir::Operator& op, size
   std::string elements;
   std::string readers;
   for (const int32_t index : sides) {
-    append(elements, ", I32 element{}", index);
+    append(elements, ", {} element{}", lane_type(ir::lane_of(graph[op.sides[index].tensor].type.element)), index);
     append(readers, ",\n      {}", side_reader(graph, op, index, column_dimensions));
   }
 
+  const ExpressionWriter writer(graph, op);
   EpilogueCode code;
-  append(code.statements, "  const auto fused = [=](I32 core{}) {{\n{}  }};\n", elements,
-         ExpressionWriter(graph, op).body());
+  append(code.statements, "  const auto fused = [=]({} core{}) {{\n{}  }};\n", lane_type(core_lane(graph, op.core)),
+         elements, writer.body());
   append(code.statements, "  const auto epilogue = make_epilogue<{}>(output, fused{});\n",
          element_count({op.shape.end() - column_dimensions, op.shape.end()}), readers);
   sides.merge(sides_read_by(op.expression, Opcode::Table));
   for (const int32_t index : sides) {
     code.parameters.push_back(tensor_parameter(graph, format("side{}", index), op.sides[index].tensor));
   }
+  writer.add_constants(code.parameters);
   return code;
 }
 

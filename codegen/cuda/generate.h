@@ -1,57 +1,52 @@
-// The CUDA back end. Each operator becomes one launch of a kernel from codegen/cuda/kernels, to which generated code
-// adds the shapes and the fused expression.
+// The CUDA back end. Operators become steps, which add shapes and fused expressions to the hand-written templates in
+// codegen/cuda/kernels. A small network's steps are joined into one kernel, and otherwise each is launched on its own.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "codegen/cuda/kernels/shapes.h"
+#include "codegen/cuda/kernels/launch.h"
 #include "codegen/ir/graph.h"
+#include "support/base/embedded_file.h"
 
 namespace npu::cuda {
 
-// Every tensor that is not constant lies in one workspace. Its offsets and sizes are given for one sample, and are all
-// multiplied by the number of samples in a launch.
-struct Buffer {
-  int64_t offset = 0;
-  int64_t bytes = 0;
+struct Kernel {
+  std::string name;
+  std::string source;  // It needs only `kernel_library()` before it.
 };
 
-struct Argument {
-  bool constant = false;  // Whether `offset` is in `Program::constants`, and not in the workspace.
-  int64_t offset = 0;
-};
-
-// A kernel takes the number of samples, and then a pointer for each argument.
-struct Launch {
-  std::string name;  // The operator's, as the model spells it.
-  std::string kernel;
-  Grid grid;
-  std::vector<Argument> arguments;
-  ir::TensorId output = 0;  // What it makes, and where that lies.
-  Buffer result;
+// Where an operator's output can be read, once a launch has ended.
+struct Sight {
+  size_t launch = 0;
+  ir::TensorId tensor = 0;
+  Buffer buffer;
 };
 
 struct Program {
-  std::string kernels;  // Source that needs `kernel_library()` before it. Equal kernels appear once.
+  std::vector<Kernel> kernels;
   Bytes constants;
-  std::vector<Launch> launches;
-  std::vector<Buffer> inputs;
-  std::vector<Buffer> outputs;
-  int64_t workspace_bytes = 0;
-  int64_t max_samples = 0;  // With more in one launch, an index would not fit in 32 bits.
+  Schedule schedule;
+
+  Schedule watched;           // Runs the same kernels, but has them leave every tensor in the workspace for a while.
+  std::vector<Sight> sights;  // Under that schedule, in order.
 };
 
 // Both the constants and the workspace must start on a multiple of this.
 constexpr int64_t kAlignmentBytes = 128;
 
+// `generate_resident` if the graph `is_small`, and else `generate_launches`.
 Program generate(const ir::Graph& graph);
 
-// The hand-written kernels as one text that includes nothing.
-std::string kernel_library();
+// A launch for each step. Steps that differ only in their tensors and constants share a kernel.
+Program generate_launches(const ir::Graph& graph);
 
-// One file that builds with nvcc alone, and defines
-//   extern "C" int run_model(const void* const* inputs, void* const* outputs, size_t samples);
-std::string export_source(const ir::Graph& graph);
+// One kernel, with the tensors between its steps in shared memory.
+Program generate_resident(const ir::Graph& graph);
+bool is_small(const ir::Graph& graph);
+
+// The hand-written templates, each after those that it includes; and the same as one text that includes nothing.
+EmbeddedFiles kernel_files();
+std::string kernel_library();
 
 }  // namespace npu::cuda

@@ -1,5 +1,7 @@
 #include "codegen/cuda/spell.h"
 
+#include <cmath>
+
 #include "support/base/format.h"
 
 namespace npu::cuda {
@@ -21,20 +23,54 @@ std::string spell(const Window& window) {
                 window.images, spell(window.rows), spell(window.columns), window.channels, window.constant);
 }
 
+std::string spell(const Matrices& matrices) {
+  return format("\n      .matrices = {{.count = {}, .rows = {}, .constant_weights = {}}}", matrices.count,
+                matrices.rows, matrices.constant_weights);
+}
+
 }  // namespace
+
+std::string_view spell(ElementType type) {
+  constexpr std::string_view kNames[] = {"I8", "U8", "I16", "I32", "I64", "F32", "BF16"};
+  return kNames[static_cast<size_t>(type)];
+}
+
+std::string spell(ir::Value value, ir::Lane lane) {
+  if (lane == ir::Lane::I32) return value == scalar::kMin ? "scalar::kMin" : format("{}", value);
+  if (lane == ir::Lane::I64) return value == scalar::i64::kMin ? "scalar::i64::kMin" : format("{}LL", value);
+  const float number = ir::to_float(value);
+  return std::isnormal(number) || value == 0 ? format("{:#}F", number) : format("scalar::f32::from_bits({:#x})", value);
+}
+
+std::string spell(const Grid& grid) {
+  return format("{{{}, {}, {}}}", grid.rows_per_sample, grid.rows_per_tile, grid.threads);
+}
 
 std::string spell(const ContractionShape& shape) {
   return format(R"(ContractionShape{{{},
-      .groups = {}, .filters = {}, .input_zero = {}, .weight_zero = {},
+      .groups = {}, .filters = {}, .has_weight_zero = {},
       .row_tiles = {}, .column_tiles = {}, .step_bytes = {}, .load_bytes = {}, .width = {}}})",
-                spell(shape.window), shape.groups, shape.filters, shape.input_zero, shape.weight_zero, shape.row_tiles,
+                spell(shape.window), shape.groups, shape.filters, shape.has_weight_zero, shape.row_tiles,
                 shape.column_tiles, shape.step_bytes, shape.load_bytes, shape.width);
 }
 
 std::string spell(const DepthwiseShape& shape) {
   return format(R"(DepthwiseShape{{{},
-      .multiplier = {}, .input_zero = {}, .weight_zero = {}, .height = {}, .width = {}}})",
-                spell(shape.window), shape.multiplier, shape.input_zero, shape.weight_zero, shape.height, shape.width);
+      .multiplier = {}, .has_weight_zero = {}, .height = {}, .width = {}}})",
+                spell(shape.window), shape.multiplier, shape.has_weight_zero, shape.height, shape.width);
+}
+
+std::string spell(const ProductShape& shape) {
+  return format(R"(ProductShape{{{},
+      .depth = {}, .columns = {}, .transposed = {}, .constant_input = {}, .width = {}}})",
+                spell(shape.matrices), shape.depth, shape.columns, shape.transposed, shape.constant_input, shape.width);
+}
+
+std::string spell(const OrderedShape& shape) {
+  return format(R"(OrderedShape{{{},{},
+      .groups = {}, .filters = {}, .transposed = {}, .height = {}, .width = {}, .step = {}}})",
+                spell(shape.window), spell(shape.matrices), shape.groups, shape.filters, shape.transposed, shape.height,
+                shape.width, shape.step);
 }
 
 std::string spell(const ReductionShape& shape) {
@@ -47,6 +83,26 @@ std::string spell(const ReductionShape& shape) {
 
 std::string spell(const MapShape& shape) {
   return format("MapShape{{.rows = {}, .columns = {}, .width = {}}}", shape.rows, shape.columns, shape.width);
+}
+
+std::string spell(const CopyShape& shape) {
+  std::string axes;
+  for (const CopyAxis& axis : shape.axes) {
+    if (axis.tiles > 1) append(axes, "{{{}, {}, {}}}, ", axis.tiles, axis.from_stride, axis.to_stride);
+  }
+  return format(R"(CopyShape{{
+      .from_sample = {}, .to_sample = {}, .axes = {{{}}},
+      .width = {}, .height = {}, .column_stride = {}, .row_stride = {}}})",
+                shape.from_sample, shape.to_sample, axes, shape.width, shape.height, shape.column_stride,
+                shape.row_stride);
+}
+
+std::string spell(const GatherShape& shape) {
+  return format(R"(GatherShape{{
+      .outer = {}, .length = {}, .count = {}, .inner = {},
+      .constant_input = {}, .constant_indices = {}, .width = {}}})",
+                shape.outer, shape.length, shape.count, shape.inner, shape.constant_input, shape.constant_indices,
+                shape.width);
 }
 
 }  // namespace npu::cuda

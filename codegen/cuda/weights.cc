@@ -4,6 +4,18 @@
 
 namespace npu::cuda {
 
+Bytes filters_last(const ir::Graph& graph, const ir::Contraction& core) {
+  const ir::Tensor& tensor = graph[core.weights.tensor];
+  const int64_t size = byte_size(tensor.type.element);
+  const int64_t filters = core.weights.shape[0];
+  const int64_t depth = element_count(core.weights.shape) / filters;
+  Bytes moved(tensor.constant->size());
+  for (int64_t i = 0; i < filters * depth; ++i) {
+    std::copy_n(&(*tensor.constant)[i * size], size, &moved[(i % depth * filters + i / depth) * size]);
+  }
+  return moved;
+}
+
 SignedWeights::SignedWeights(const ir::Graph& graph, const ir::Contraction& core)
     : values_(element_count(core.weights.shape)),
       depth_(std::ssize(values_) / core.weights.shape[0]),

@@ -6,6 +6,9 @@
 
 namespace npu::cuda {
 
+// From [filter][depth] to [depth][filter].
+Bytes filters_last(const ir::Graph& graph, const ir::Contraction& core);
+
 // Weights as the signed bytes that the kernels multiply by: `at(...) - zero()` is the model's weight less its zero
 // point.
 class SignedWeights {

@@ -1,6 +1,6 @@
 #include <llvm/Support/CommandLine.h>
 
-#include "codegen/cuda/generate.h"
+#include "codegen/cuda/export.h"
 #include "codegen/highway/generate.h"
 #include "codegen/import/import.h"
 #include "codegen/npu/compile.h"
@@ -23,17 +23,26 @@ int main(int argc, char** argv) {
                                     clEnumValN(Target::Cuda, "cuda", "CUDA source")));
   cl::opt<bool> assembly_only("S", cl::desc("Stop at source: for the NPU, assembly in plain order"), ours);
   cl::opt<bool> object_only("c", cl::desc("Stop at a relocatable object (NPU only)"), ours);
+  cl::opt<std::string> header("header", cl::value_desc("OUT.h"), cl::desc("Write a C header too (CUDA only)"), ours);
+  cl::opt<std::string> name("name", cl::init("npu_model"), cl::value_desc("NAME"),
+                            cl::desc("What the names in that header start with"), ours);
 
   return run_tool(argc, argv, "Compiles a model for the NPU, the CPU or the GPU", [&](Diagnostics&) {
     if (object_only && (assembly_only || target != Target::Npu))
       throw UsageError("-c goes with neither -S nor another target");
+    if (target != Target::Cuda && (!header.empty() || name.getNumOccurrences() > 0))
+      throw UsageError("--header and --name go with --target cuda");
     const isa::Cpu cpu = isa::chosen_cpu();
-    refuse_to_overwrite(output, isa::with_cpu_file({model}));
+    std::vector<std::string> destinations = {output};
+    if (!header.empty()) destinations.push_back(header);
+    refuse_clashing_outputs(destinations, isa::with_cpu_file({model}));
     const ir::Graph graph = optimize(import_model(model));
     if (target == Target::Highway) {
       write_file(output, highway::generate_standalone(graph));
     } else if (target == Target::Cuda) {
-      write_file(output, cuda::export_source(graph));
+      const cuda::Exported exported = cuda::export_model(graph, name);
+      write_file(output, exported.source);
+      if (!header.empty()) write_file(header, exported.header);
     } else if (assembly_only) {
       write_file(output, backend::compile_to_assembly(graph, cpu));
     } else {

@@ -29,6 +29,8 @@ class WarpProduct {
   static constexpr U32 kStepBytes = kShape.step_bytes;
   static constexpr U32 kColumnTiles = kShape.column_tiles;
 
+  NPU_DEVICE explicit WarpProduct(Zeros zeros) : zeros_(zeros) {}
+
   // Adds the products of the thread's bytes from `depth` on. `weights` are the thread's own for the first tile.
   NPU_DEVICE void step(const Input* input, const Place (&corners)[kRows], U32 depth, const I8* weights) {
     Packed<Input, kStepBytes> rows[kRows] = {};
@@ -37,7 +39,7 @@ class WarpProduct {
     for (U32 tile = 0; tile < kColumnTiles; ++tile) {
       multiply(rows, load_packed<kStepBytes>(weights + tile * kWarpThreads * kStepBytes), tile);
     }
-    if constexpr (kWeightZero != 0) {
+    if constexpr (kHasWeightZero) {
       Packed<I8, kStepBytes> ones;
 #pragma unroll
       for (U32& word : ones.words) word = kOnePerByte;
@@ -49,14 +51,14 @@ class WarpProduct {
   NPU_DEVICE I32 sum(U32 row, U32 filter) const {
     const I32 products = sums_[row / 2][filter / 2][row % 2 * 2 + filter % 2];
     const I32 inputs = sums_[row / 2][kColumnTiles][row % 2 * 2];
-    return scalar::subtract(products, scalar::multiply(kWeightZero, inputs));
+    return scalar::subtract(products, scalar::multiply(zeros_.weights, inputs));
   }
 
  private:
-  static constexpr I32 kWeightZero = kShape.weight_zero;
+  static constexpr bool kHasWeightZero = kShape.has_weight_zero;
 
-  static NPU_DEVICE void gather(const Input* input, const Place (&corners)[kRows], U32 first_depth,
-                                Packed<Input, kStepBytes> (&rows)[kRows]) {
+  NPU_DEVICE void gather(const Input* input, const Place (&corners)[kRows], U32 first_depth,
+                         Packed<Input, kStepBytes> (&rows)[kRows]) const {
     constexpr ContractionShape shape = kShape;
     constexpr bool ragged = shape.depth() % (kQuadThreads * kStepBytes) != 0;
 #pragma unroll
@@ -65,7 +67,7 @@ class WarpProduct {
       const Place step = step_to(shape.window, depth / shape.group_channels(), depth % shape.group_channels());
 #pragma unroll
       for (U32 row = 0; row < kRows; ++row) {
-        const auto part = load_padded<shape.load_bytes>(input, shape.window, corners[row] + step, shape.input_zero);
+        const auto part = load_padded<shape.load_bytes>(input, shape.window, corners[row] + step, zeros_.input);
 #pragma unroll
         for (U32 i = 0; i < shape.load_bytes; i += 4) {
           rows[row].words[(byte + i) / 4] += part.words[i / 4] << (byte % 4 * 8);
@@ -82,27 +84,28 @@ class WarpProduct {
       for (U32 row = 0; row < kRows; row += 2) {
         const auto& upper = rows[row].words;
         const auto& lower = rows[row + 1].words;
-        multiply_tile(Input(), {upper[i], lower[i], upper[i + 1], lower[i + 1]},
+        multiply_tile(Input(), I8(), {upper[i], lower[i], upper[i + 1], lower[i + 1]},
                       {weights.words[i], weights.words[i + 1]}, sums_[row / 2][tile]);
       }
     }
   }
 
+  Zeros zeros_;
   I32 sums_[kRows / 2][kColumnTiles + 1][4] = {};  // The extra tile, whose weights are ones, sums the inputs.
 };
 
 // `weights` is [warp along a row][step][tile][lane][step_bytes].
 template <ContractionShape kShape, typename Input, typename Epilogue>
-NPU_DEVICE void contraction(U32 samples, const Input* input, const I8* weights, const I32* offsets,
-                            const Epilogue& finish) {
+NPU_DEVICE void contraction(Work work, const Input* input, const I8* weights, const I32* offsets, I32 input_zero,
+                            I32 weight_zero, const Epilogue& finish) {
   using Product = WarpProduct<kShape, Input>;
   constexpr ContractionShape shape = kShape;
   constexpr U32 step_weights = shape.column_tiles * kWarpThreads * shape.step_bytes;
   constexpr bool short_loop = shape.steps() * shape.row_tiles * shape.column_tiles <= kMostUnrolledTiles;
   constexpr U32 steps_in_flight = short_loop ? shape.steps() : 2;
 
-  const Team warp = find_team<kWarpThreads>(shape.row_warps());
-  const U32 row_count = samples * shape.window.pixels();
+  const Team warp = find_team<kWarpThreads>(work, shape.row_warps());
+  const U32 row_count = work.samples * shape.window.pixels();
   const U32 first_row = warp.row * shape.row_tiles * kTileRows;
   if (first_row >= row_count) return;
   const U32 group = warp.column / shape.group_warps();
@@ -113,11 +116,12 @@ NPU_DEVICE void contraction(U32 samples, const Input* input, const I8* weights, 
   Place corners[Product::kRows];
 #pragma unroll
   for (U32 i = 0; i < Product::kRows; ++i) {
-    rows[i] = at_most_last(first_row + i * (kTileRows / 2) + quad, row_count);
-    corners[i] = corner_of(shape.window, rows[i]) + step_to(shape.window, 0, group * shape.group_channels());
+    rows[i] = first_row + i * (kTileRows / 2) + quad;
+    corners[i] = corner_of(shape.window, at_most_last(rows[i], row_count)) +
+                 step_to(shape.window, 0, group * shape.group_channels());
   }
 
-  Product product;
+  Product product({input_zero, weight_zero});
   weights += I64{warp.column} * shape.steps() * step_weights + warp.lane * shape.step_bytes;
 #pragma unroll steps_in_flight
   for (U32 step = 0; step < shape.steps(); ++step, weights += step_weights) {
@@ -135,7 +139,7 @@ NPU_DEVICE void contraction(U32 samples, const Input* input, const I8* weights, 
       I32 sums[shape.width];
 #pragma unroll
       for (U32 i = 0; i < shape.width; ++i) sums[i] = scalar::add(product.sum(row, filter + i), offset[i]);
-      finish(rows[row], column, sums);
+      if (rows[row] < row_count) finish(rows[row], column, sums);
     }
   }
 }

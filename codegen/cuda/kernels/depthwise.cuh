@@ -14,27 +14,17 @@ namespace npu::cuda {
 // Enough for a strip of 7 x 7 windows. Unrolled, the choice of the pixels that read each line costs nothing.
 inline constexpr U32 kMostUnrolledWords = 32;
 
-// One channel of each of four taps, in one word. Neighbouring channels share the first two selections.
-template <typename Taps>
-NPU_DEVICE U32 transpose(const Taps (&taps)[kWordTaps], U32 channel) {
-  const U32 word = channel / 4;
-  const U32 interleave = channel % 4 < 2 ? 0x5140 : 0x7362;
-  const U32 first = select_bytes(taps[0].words[word], taps[1].words[word], interleave);
-  const U32 second = select_bytes(taps[2].words[word], taps[3].words[word], interleave);
-  return select_bytes(first, second, channel % 2 == 0 ? 0x5410 : 0x7632);
-}
-
 // Adds four taps, from word `tap_word` of input line `line`, to each pixel that reads them.
 template <DepthwiseShape kShape, typename Input, U32 kHeight, U32 kWidth>
-NPU_DEVICE void add_taps(const Input* input, const Place& corner, const U32* weights, U32 line, U32 tap_word,
-                         I32 (&sums)[kHeight][kWidth]) {
+NPU_DEVICE void add_taps(const Input* input, const Place& corner, const I32* weights, Zeros zeros, U32 line,
+                         U32 tap_word, I32 (&sums)[kHeight][kWidth]) {
   constexpr DepthwiseShape shape = kShape;
   Packed<Input, kWidth> taps[kWordTaps] = {};
 #pragma unroll
   for (U32 i = 0; i < kWordTaps; ++i) {
     const U32 tap = tap_word * kWordTaps + i;
     if (tap >= shape.window.columns.taps) continue;
-    taps[i] = load_padded<kWidth>(input, shape.window, corner + step_to(shape.window, line, tap, 0), shape.input_zero);
+    taps[i] = load_padded<kWidth>(input, shape.window, corner + step_to(shape.window, line, tap, 0), zeros.input);
   }
 
 #pragma unroll
@@ -45,7 +35,7 @@ NPU_DEVICE void add_taps(const Input* input, const Place& corner, const U32* wei
 #pragma unroll
     for (U32 i = 0; i < kWidth; ++i) {
       const U32 inputs = transpose(taps, i);
-      const I32 excess = scalar::multiply(shape.weight_zero, dot_add(Input(), inputs, kOnePerByte, 0));
+      const I32 excess = shape.has_weight_zero ? zeros.weights * dot_add(Input(), inputs, kOnePerByte, 0) : 0;
       sums[pixel][i] = scalar::subtract(dot_add(Input(), inputs, filters.words[i], sums[pixel][i]), excess);
     }
   }
@@ -53,20 +43,21 @@ NPU_DEVICE void add_taps(const Input* input, const Place& corner, const U32* wei
 
 // `weights` is [row tap][word of column taps][filter].
 template <DepthwiseShape kShape, typename Input, typename Epilogue>
-NPU_DEVICE void depthwise(U32 samples, const Input* input, const U32* weights, const I32* offsets,
-                          const Epilogue& finish) {
+NPU_DEVICE void depthwise(Work work, const Input* input, const I32* weights, const I32* offsets, I32 input_zero,
+                          I32 weight_zero, const Epilogue& finish) {
   constexpr DepthwiseShape shape = kShape;
   constexpr Window window = shape.window;
   constexpr U32 words = ((shape.height - 1) * window.rows.stride + window.rows.taps) * shape.tap_words();
   constexpr U32 words_in_flight = words <= kMostUnrolledWords ? words : 1;
 
-  const Team thread = find_team<1>(shape.filters() / shape.width);
-  if (thread.row >= samples * shape.strips()) return;
+  const Team thread = find_team<1>(work, shape.filters() / shape.width);
+  if (thread.row >= work.samples * shape.strips()) return;
   const U32 filter = thread.column * shape.width;
   const U32 x = thread.row % window.columns.output;
   const U32 strip = thread.row / window.columns.output;
   const U32 image = strip / shape.image_strips();
-  const U32 y = at_most_last(strip % shape.image_strips() * shape.height, window.rows.output - shape.height + 1);
+  const U32 first_y = strip % shape.image_strips() * shape.height;
+  const U32 y = at_most_last(first_y, window.rows.output - shape.height + 1);
   const Place corner = corner_of(window, image, y, x) + step_to(window, 0, filter / shape.multiplier);
 
   I32 sums[shape.height][shape.width];
@@ -76,11 +67,13 @@ NPU_DEVICE void depthwise(U32 samples, const Input* input, const U32* weights, c
 
 #pragma unroll words_in_flight
   for (U32 word = 0; word < words; ++word) {
-    add_taps<kShape>(input, corner, weights + filter, word / shape.tap_words(), word % shape.tap_words(), sums);
+    add_taps<kShape>(input, corner, weights + filter, {input_zero, weight_zero}, word / shape.tap_words(),
+                     word % shape.tap_words(), sums);
   }
 
 #pragma unroll
   for (U32 pixel = 0; pixel < shape.height; ++pixel) {
+    if (y + pixel < first_y) continue;  // The last strip is moved up to fit, and so overlaps the one before.
     finish((image * window.rows.output + y + pixel) * window.columns.output + x, filter, sums[pixel]);
   }
 }

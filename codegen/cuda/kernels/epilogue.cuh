@@ -18,8 +18,8 @@ NPU_SCALAR I32 quick_rescale(I32 x, I32 multiplier, I32 shift) {
 }
 
 template <U32 kEntries, typename T>
-NPU_DEVICE I32 look_up(const T* table, I32 index) {
-  return table[scalar::clamp(index, 0, kEntries - 1)];
+NPU_DEVICE Lane<T> look_up(const T* table, I32 index) {
+  return widen(table[scalar::clamp(index, 0, kEntries - 1)]);
 }
 
 // A side input moves on by `kStride` elements every `kRows` rows, and starts over after `kExtent` moves, or never if 0.
@@ -49,30 +49,30 @@ struct ColumnSide {
 template <typename T, typename... Moves>
 struct RowSide {
   struct Repeated {
-    I32 value;
-    NPU_DEVICE I32 operator[](U32) const { return value; }
+    Lane<T> value;
+    NPU_DEVICE Lane<T> operator[](U32) const { return value; }
   };
 
   const T* data;
 
   template <U32 kCount>
   NPU_DEVICE Repeated read(U32 row, U32) const {
-    return {data[(Moves::offset(row) + ... + 0)]};
+    return {widen(data[(Moves::offset(row) + ... + 0)])};
   }
 };
 
-template <typename Output, U32 kCount, typename Fused, typename... Values>
-NPU_DEVICE Packed<Output, kCount> evaluate(const Fused& fused, const I32 (&cores)[kCount], const Values&... sides) {
-  I32 results[kCount];
+template <typename Output, typename Core, U32 kCount, typename Fused, typename... Values>
+NPU_DEVICE Packed<Output, kCount> evaluate(const Fused& fused, const Core (&cores)[kCount], const Values&... sides) {
+  Lane<Output> results[kCount];
 #pragma unroll
   for (U32 i = 0; i < kCount; ++i) results[i] = fused(cores[i], sides[i]...);
-  return pack_saturated<Output>(results);
+  return pack<Output>(results);
 }
 
 // Gives `finish(row, column, cores)`, which a kernel calls with an array of its core's results.
 template <U32 kColumns, typename Output, typename Fused, typename... Sides>
 NPU_DEVICE auto make_epilogue(Output* output, Fused fused, Sides... sides) {
-  return [=]<U32 kCount>(U32 row, U32 column, const I32(&cores)[kCount]) {
+  return [=]<typename Core, U32 kCount>(U32 row, U32 column, const Core(&cores)[kCount]) {
     store_packed(output + (row * kColumns + column),
                  evaluate<Output>(fused, cores, sides.template read<kCount>(row, column)...));
   };

@@ -2,7 +2,7 @@
 // definitions of these can run the kernels too, as the tests do.
 #pragma once
 
-#include "codegen/cuda/kernels/shapes.h"
+#include "codegen/cuda/kernels/grid.h"
 
 #ifdef __CUDACC__
 
@@ -10,18 +10,28 @@
 
 // The runner finds kernels by name. An exported file keeps them to itself, so a program can hold several models.
 #ifdef __CUDACC_RTC__
-#define NPU_KERNEL extern "C" __global__ __launch_bounds__(kBlockThreads)
+#define NPU_KERNEL(threads) extern "C" __global__ __launch_bounds__(threads)
 #else
-#define NPU_KERNEL static __global__ __launch_bounds__(kBlockThreads)
+#define NPU_KERNEL(threads) static __global__ __launch_bounds__(threads)
 #endif
 
 namespace npu::cuda {
 
 NPU_DEVICE U32 block_index() { return blockIdx.x; }
+NPU_DEVICE U32 block_count() { return gridDim.x; }
 NPU_DEVICE U32 thread_in_block() { return threadIdx.x; }
+NPU_DEVICE void wait_for_block() { __syncthreads(); }
+
+NPU_DEVICE U8* shared_memory() {
+  extern __shared__ __align__(kWidestAccessBytes) U8 bytes[];
+  return bytes;
+}
 
 // The `value` of the lane whose number differs from this one's in the bits of `flip`. The whole warp must call it.
-NPU_DEVICE I32 exchange(I32 value, U32 flip) { return __shfl_xor_sync(~0U, value, static_cast<int>(flip)); }
+template <typename T>
+NPU_DEVICE T exchange(T value, U32 flip) {
+  return __shfl_xor_sync(~0U, value, static_cast<int>(flip));
+}
 
 // Each hexadecimal digit of `selector` picks one of the eight bytes of `low` and `high`.
 NPU_DEVICE U32 select_bytes(U32 low, U32 high, U32 selector) { return __byte_perm(low, high, selector); }
@@ -52,17 +62,18 @@ NPU_DEVICE I32 dot_add(U8, U32 inputs, U32 weights, I32 sum) {
 //   inputs   [0] row q, depths 4t to 4t + 3   [1] row q + 8   [2] and [3] the same rows, 16 deeper
 //   weights  [0] column q, the same depths    [1] 16 deeper
 //   sums     [0] and [1] row q, columns 2t and 2t + 1   [2] and [3] row q + 8
-NPU_DEVICE void multiply_tile(I8, const U32 (&inputs)[4], const U32 (&weights)[2], I32 (&sums)[4]) {
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-               : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
-               : "r"(inputs[0]), "r"(inputs[1]), "r"(inputs[2]), "r"(inputs[3]), "r"(weights[0]), "r"(weights[1]));
-}
+#define NPU_MULTIPLY_TILE(Input, Weight, types)                                                                       \
+  NPU_DEVICE void multiply_tile(Input, Weight, const U32(&inputs)[4], const U32(&weights)[2], I32(&sums)[4]) {        \
+    asm volatile("mma.sync.aligned.m16n8k32.row.col.s32." types                                                       \
+                 ".s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"                                         \
+                 : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])                                         \
+                 : "r"(inputs[0]), "r"(inputs[1]), "r"(inputs[2]), "r"(inputs[3]), "r"(weights[0]), "r"(weights[1])); \
+  }
 
-NPU_DEVICE void multiply_tile(U8, const U32 (&inputs)[4], const U32 (&weights)[2], I32 (&sums)[4]) {
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-               : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
-               : "r"(inputs[0]), "r"(inputs[1]), "r"(inputs[2]), "r"(inputs[3]), "r"(weights[0]), "r"(weights[1]));
-}
+NPU_MULTIPLY_TILE(I8, I8, "s8.s8")
+NPU_MULTIPLY_TILE(I8, U8, "s8.u8")
+NPU_MULTIPLY_TILE(U8, I8, "u8.s8")
+NPU_MULTIPLY_TILE(U8, U8, "u8.u8")
 
 }  // namespace npu::cuda
 

@@ -1,7 +1,7 @@
 // Pooling, and reduction along an axis, which is pooling with a window as long as that axis.
 //
 // A team takes a few neighbouring channels of one pixel. Its lanes share out the taps, and then combine what they found
-// by warp shuffles.
+// by warp shuffles. Floats must be taken in order, so their teams have one lane.
 #pragma once
 
 #include "codegen/cuda/kernels/team.cuh"
@@ -9,30 +9,37 @@
 
 namespace npu::cuda {
 
-NPU_SCALAR I32 identity(Reducer reducer) {
-  return reducer == Reducer::Sum ? 0 : reducer == Reducer::Minimum ? scalar::kMax : scalar::kMin;
-}
-
-NPU_SCALAR I32 combine(Reducer reducer, I32 a, I32 b) {
+NPU_DEVICE I32 combine(Reducer reducer, I32 a, I32 b) {
   if (reducer == Reducer::Sum) return scalar::add(a, b);
   return reducer == Reducer::Minimum ? scalar::minimum(a, b) : scalar::maximum(a, b);
 }
 
+NPU_DEVICE I64 combine(Reducer reducer, I64 a, I64 b) {
+  if (reducer == Reducer::Sum) return scalar::i64::add(a, b);
+  return reducer == Reducer::Minimum ? scalar::i64::minimum(a, b) : scalar::i64::maximum(a, b);
+}
+
+NPU_DEVICE F32 combine(Reducer reducer, F32 a, F32 b) {
+  if (reducer == Reducer::Sum) return scalar::f32::add(a, b);
+  return reducer == Reducer::Minimum ? scalar::f32::minimum(a, b) : scalar::f32::maximum(a, b);
+}
+
 template <ReductionShape kShape, typename Input, typename Epilogue>
-NPU_DEVICE void reduction(U32 samples, const Input* input, const Epilogue& finish) {
+NPU_DEVICE void reduction(Work work, const Input* input, Lane<Input> neutral, const Epilogue& finish) {
   constexpr ReductionShape shape = kShape;
   constexpr Window window = shape.window;
   constexpr U32 result_count = shape.across_channels ? 1 : shape.width;
 
   // Spare teams may not leave, because a shuffle needs the whole warp.
-  const Team team = find_team<shape.lanes>(window.channels / shape.width);
-  const U32 pixel = at_most_last(team.row, samples * window.pixels());
+  const Team team = find_team<shape.lanes>(work, window.channels / shape.width);
+  const U32 pixels = work.samples * window.pixels();
+  const U32 pixel = at_most_last(team.row, pixels);
   const U32 channel = team.column * shape.width;
   const Place corner = corner_of(window, pixel);
 
-  I32 results[result_count];
+  Lane<Input> results[result_count];
 #pragma unroll
-  for (I32& result : results) result = identity(shape.reducer);
+  for (auto& result : results) result = neutral;
 
 #pragma unroll 4
   for (U32 tap = team.lane; tap < window.taps(); tap += shape.lanes) {
@@ -48,9 +55,9 @@ NPU_DEVICE void reduction(U32 samples, const Input* input, const Epilogue& finis
 #pragma unroll
   for (U32 flip = 1; flip < shape.lanes; flip *= 2) {
 #pragma unroll
-    for (I32& result : results) result = combine(shape.reducer, result, exchange(result, flip));
+    for (auto& result : results) result = combine(shape.reducer, result, exchange(result, flip));
   }
-  if (team.lane == 0) finish(pixel, channel, results);
+  if (team.lane == 0 && team.row < pixels) finish(pixel, channel, results);
 }
 
 }  // namespace npu::cuda

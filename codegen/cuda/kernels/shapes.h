@@ -1,45 +1,10 @@
 // The constants that a kernel is instantiated with. The generator fills them in and packs weights by them, and the
 // kernels read them back, so both see one definition.
-//
-// Tensors hold their samples end to end. A kernel sees its output as a matrix, whose columns are the last dimension
-// and whose rows are all others, the sample included. No tensor passes 2^30 bytes in a launch, so indices are 32-bit.
 #pragma once
 
-#include "support/arithmetic/scalar.h"
+#include "codegen/cuda/kernels/grid.h"
 
 namespace npu::cuda {
-
-using I8 = signed char;
-using U8 = unsigned char;
-using I16 = short;
-using U16 = unsigned short;
-using scalar::I32;
-using scalar::I64;
-using scalar::U32;
-
-constexpr U32 kWarpThreads = 32;
-constexpr U32 kBlockThreads = 128;
-constexpr U32 kWidestAccessBytes = 16;
-
-NPU_SCALAR U32 divide_up(U32 value, U32 divisor) { return (value + divisor - 1) / divisor; }
-
-// How many samples to launch at once. Half of the GPU's free memory is left to its other users.
-NPU_SCALAR I64 samples_that_fit(I64 free_bytes, I64 bytes_per_sample, I64 max_samples) {
-  const I64 samples = free_bytes / 2 / bytes_per_sample;
-  return samples < 1 ? 1 : samples < max_samples ? samples : max_samples;
-}
-
-// How many threads a kernel needs: `threads` of them for every `rows_per_tile` rows.
-struct Grid {
-  U32 rows_per_sample = 1;
-  U32 rows_per_tile = 1;
-  I64 threads = 1;
-
-  NPU_SCALAR U32 blocks(U32 samples) const {
-    const I64 tiles = divide_up(samples * rows_per_sample, rows_per_tile);
-    return static_cast<U32>((tiles * threads + kBlockThreads - 1) / kBlockThreads);
-  }
-};
 
 struct Axis {
   U32 input = 1;
@@ -74,16 +39,16 @@ struct Window {
 };
 
 // One tensor-core instruction multiplies 16 x 32 inputs by 32 x 8 weights. Four threads, a quad, share each row.
-constexpr U32 kTileRows = 16;
-constexpr U32 kTileColumns = 8;
-constexpr U32 kQuadThreads = 4;
+inline constexpr U32 kTileRows = 16;
+inline constexpr U32 kTileColumns = 8;
+inline constexpr U32 kTileDepth = 32;
+inline constexpr U32 kQuadThreads = 4;
 
 struct ContractionShape {
   Window window;
   U32 groups = 1;
   U32 filters = 1;  // In one group.
-  I32 input_zero = 0;
-  I32 weight_zero = 0;
+  bool has_weight_zero = false;
 
   U32 row_tiles = 1;  // A warp computes row_tiles x column_tiles tiles.
   U32 column_tiles = 1;
@@ -102,13 +67,12 @@ struct ContractionShape {
 };
 
 // One dot-product instruction takes this many taps.
-constexpr U32 kWordTaps = 4;
+inline constexpr U32 kWordTaps = 4;
 
 struct DepthwiseShape {
   Window window;
   U32 multiplier = 1;  // Filters for each channel.
-  I32 input_zero = 0;
-  I32 weight_zero = 0;
+  bool has_weight_zero = false;
 
   U32 height = 1;  // A thread computes `height` pixels, one above another, of `width` filters.
   U32 width = 1;
@@ -118,6 +82,69 @@ struct DepthwiseShape {
   NPU_SCALAR U32 image_strips() const { return divide_up(window.rows.output, height); }
   NPU_SCALAR U32 strips() const { return window.images * image_strips() * window.columns.output; }
   NPU_SCALAR Grid grid() const { return {strips(), 1, filters() / width}; }
+};
+
+// The rows that one team computes: from `first`, and none from `end` on.
+struct RowTile {
+  U32 first;
+  U32 end;
+  U32 weights;  // Which matrix of weights they meet.
+};
+
+// A product's rows come in matrices, each with weights of its own, so no tile may cross from one into the next.
+struct Matrices {
+  U32 count = 0;  // In one sample. With none, all rows share their weights.
+  U32 rows = 1;
+  bool constant_weights = true;
+
+  NPU_SCALAR U32 tiles(U32 height) const { return count * divide_up(rows, height); }
+
+  NPU_SCALAR RowTile tile(U32 index, U32 height, U32 all_rows) const {
+    if (count == 0) return {index * height, all_rows, 0};
+    const U32 matrix = index / divide_up(rows, height);
+    const U32 first = matrix * rows + index % divide_up(rows, height) * height;
+    return {first, first < all_rows ? (matrix + 1) * rows : 0, constant_weights ? matrix % count : matrix};
+  }
+};
+
+// A warp computes one row of this many tiles.
+inline constexpr U32 kProductTiles = 4;
+inline constexpr U32 kProductColumns = kProductTiles * kTileColumns;
+
+struct ProductShape {
+  Matrices matrices;
+  U32 depth = 1;
+  U32 columns = 1;
+  bool transposed = false;
+  bool constant_input = false;
+
+  U32 width = 1;  // The results that are stored together.
+
+  NPU_SCALAR U32 rows() const { return matrices.count * matrices.rows; }
+  NPU_SCALAR Grid grid() const {
+    return {matrices.tiles(kTileRows), 1, I64{divide_up(columns, kProductColumns)} * kWarpThreads};
+  }
+};
+
+struct OrderedShape {
+  Window window;
+  Matrices matrices;
+  U32 groups = 1;
+  U32 filters = 1;          // In one group.
+  bool transposed = false;  // The weights are [filter][depth], and not [depth][filter].
+
+  U32 height = 1;  // A thread computes `height` rows of `width` filters, `step` depths at a time.
+  U32 width = 1;
+  U32 step = 1;
+
+  NPU_SCALAR U32 all_filters() const { return groups * filters; }
+  NPU_SCALAR U32 group_channels() const { return window.channels / groups; }
+  NPU_SCALAR U32 depth() const { return window.taps() * group_channels(); }
+  NPU_SCALAR bool is_depthwise() const { return group_channels() == 1 && filters == 1; }
+  NPU_SCALAR Grid grid() const {
+    const U32 threads = all_filters() / width;
+    return matrices.count == 0 ? Grid{window.pixels(), height, threads} : Grid{matrices.tiles(height), 1, threads};
+  }
 };
 
 enum class Reducer { Sum, Minimum, Maximum };
@@ -139,6 +166,47 @@ struct MapShape {
   U32 width = 1;  // The columns that one thread computes.
 
   NPU_SCALAR Grid grid() const { return {rows, 1, columns / width}; }
+};
+
+inline constexpr U32 kMostAxes = 8;
+
+// Strides and the sizes of samples are in elements.
+struct CopyAxis {
+  U32 tiles = 1;
+  I32 from_stride = 0;
+  I32 to_stride = 0;
+};
+
+struct CopyShape {
+  U32 from_sample = 0;  // Zero for a constant.
+  U32 to_sample = 0;
+  CopyAxis axes[kMostAxes];  // Innermost first.
+
+  U32 width = 1;  // A tile's rows are contiguous in the output, and its columns in the input.
+  U32 height = 1;
+  I32 column_stride = 1;  // In the input.
+  U32 row_stride = 0;     // In the output.
+
+  NPU_SCALAR U32 tiles() const {
+    U32 count = 1;
+    for (const CopyAxis& axis : axes) count *= axis.tiles;
+    return count;
+  }
+  NPU_SCALAR Grid grid() const { return {1, 1, tiles()}; }
+};
+
+// From [outer, length, inner] to [outer, count, inner].
+struct GatherShape {
+  U32 outer = 1;
+  U32 length = 1;
+  U32 count = 1;
+  U32 inner = 1;
+  bool constant_input = false;
+  bool constant_indices = false;
+
+  U32 width = 1;
+
+  NPU_SCALAR Grid grid() const { return {outer * count, 1, inner / width}; }
 };
 
 }  // namespace npu::cuda

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codegen/cuda/kernels/packed.cuh"
+#include "codegen/cuda/kernels/shapes.h"
 
 namespace npu::cuda {
 
@@ -43,7 +44,12 @@ NPU_DEVICE bool is_inside(const Window& window, const Place& place) {
   return window.rows.contains(place.y) && window.columns.contains(place.x);
 }
 
-// `kCount` 8-bit channels. Outside the input they read as its zero point, which adds nothing to a contraction.
+struct Zeros {
+  I32 input;
+  I32 weights;
+};
+
+// `kCount` channels. Outside the input they read as its zero point, which is 0 unless they are bytes.
 template <U32 kCount, typename Input>
 NPU_DEVICE Packed<Input, kCount> load_padded(const Input* input, const Window& window, const Place& place, I32 zero) {
   const U32 padding = static_cast<U8>(zero) * kOnePerByte >> (kCount < 4 ? 32 - 8 * kCount : 0);

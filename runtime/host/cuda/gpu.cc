@@ -30,18 +30,21 @@ constexpr Call<int*> cuDriverGetVersion{"cuDriverGetVersion"};
 constexpr Call<int*, int> cuDeviceGet{"cuDeviceGet"};
 constexpr Call<char*, int, int> cuDeviceGetName{"cuDeviceGetName"};
 constexpr Call<int*, int, int> cuDeviceGetAttribute{"cuDeviceGetAttribute"};
+constexpr Call<size_t*, int> cuDeviceTotalMem{"cuDeviceTotalMem_v2"};
 constexpr Call<void**, int> cuDevicePrimaryCtxRetain{"cuDevicePrimaryCtxRetain"};
 constexpr Call<void*> cuCtxSetCurrent{"cuCtxSetCurrent"};
 
 constexpr Call<size_t*, size_t*> cuMemGetInfo{"cuMemGetInfo_v2"};
 constexpr Call<void**, size_t> cuMemAlloc{"cuMemAlloc_v2"};
 constexpr Call<void*> cuMemFree{"cuMemFree_v2"};
-constexpr Call<void*, const void*, size_t, void*> cuMemcpyHtoDAsync{"cuMemcpyHtoDAsync_v2"};
-constexpr Call<void*, const void*, size_t, void*> cuMemcpyDtoHAsync{"cuMemcpyDtoHAsync_v2"};
+constexpr Call<void**, size_t> cuMemAllocHost{"cuMemAllocHost_v2"};
+constexpr Call<void*> cuMemFreeHost{"cuMemFreeHost"};
+constexpr Call<void*, const void*, size_t, void*> cuMemcpyAsync{"cuMemcpyAsync"};
 
 constexpr Call<void**, const void*> cuModuleLoadData{"cuModuleLoadData"};
 constexpr Call<void*> cuModuleUnload{"cuModuleUnload"};
 constexpr Call<void**, void*, const char*> cuModuleGetFunction{"cuModuleGetFunction"};
+constexpr Call<void*, int, int> cuFuncSetAttribute{"cuFuncSetAttribute"};
 constexpr Call<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*, void**, void**>
     cuLaunchKernel{"cuLaunchKernel"};
 
@@ -60,8 +63,13 @@ constexpr Call<void*> cuEventDestroy{"cuEventDestroy_v2"};
 constexpr Call<void*, void*, unsigned> cuEventRecordWithFlags{"cuEventRecordWithFlags"};
 constexpr Call<float*, void*, void*> cuEventElapsedTime{"cuEventElapsedTime"};
 
+constexpr int kMultiprocessors = 16;
+constexpr int kCacheBytes = 38;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
+constexpr int kMostSharedBytes = 97;
+constexpr int kKernelSharedBytes = 8;
+constexpr unsigned kIndependentStream = 1;
 constexpr int kCaptureThisThread = 1;
 constexpr unsigned kEventSeenOutsideGraph = 1;
 
@@ -79,38 +87,41 @@ int first_device() {
   return device;
 }
 
-// The context is never released: making it again for the next model would take longer than most runs.
-void* enter_context() {
-  void* context = nullptr;
-  cuDevicePrimaryCtxRetain(&context, first_device());
-  cuCtxSetCurrent(context);
-  return context;
-}
-
 }  // namespace
 
 GpuFacts find_gpu() {
   const int device = first_device();
+  const auto attribute = [&](int which) {
+    int value = 0;
+    cuDeviceGetAttribute(&value, which, device);
+    return value;
+  };
   std::array<char, 256> name{};
-  int major = 0;
-  int minor = 0;
   int driver_version = 0;
+  size_t memory_bytes = 0;
   cuDeviceGetName(name.data(), name.size(), device);
-  cuDeviceGetAttribute(&major, kCapabilityMajor, device);
-  cuDeviceGetAttribute(&minor, kCapabilityMinor, device);
   cuDriverGetVersion(&driver_version);
-  return {name.data(), major * 10 + minor, driver_version / 1000};
+  cuDeviceTotalMem(&memory_bytes, device);
+  return {.name = name.data(),
+          .architecture = attribute(kCapabilityMajor) * 10 + attribute(kCapabilityMinor),
+          .driver_major_version = driver_version / 1000,
+          .processors = {static_cast<uint32_t>(attribute(kMultiprocessors)),
+                         static_cast<uint32_t>(attribute(kMostSharedBytes))},
+          .memory_bytes = static_cast<int64_t>(memory_bytes),
+          .cache_bytes = attribute(kCacheBytes)};
 }
 
-Gpu::Gpu()
-    : context_(enter_context()),
-      stream_(make(cuStreamCreate, cuStreamDestroy, 0)),
-      started_(make(cuEventCreate, cuEventDestroy, 0)),
-      finished_(make(cuEventCreate, cuEventDestroy, 0)) {}
+// The context is never released: making it again for the next model would take longer than most runs.
+void enter_gpu() {
+  static void* const context = [] {
+    void* made = nullptr;
+    cuDevicePrimaryCtxRetain(&made, first_device());
+    return made;
+  }();
+  cuCtxSetCurrent(context);
+}
 
-void Gpu::make_current() { cuCtxSetCurrent(context_); }
-
-int64_t Gpu::free_bytes() {
+int64_t free_gpu_bytes() {
   size_t available = 0;
   size_t total = 0;
   cuMemGetInfo(&available, &total);
@@ -118,26 +129,35 @@ int64_t Gpu::free_bytes() {
 }
 
 // The driver refuses to allocate nothing.
-Handle Gpu::allocate(int64_t bytes) { return make(cuMemAlloc, cuMemFree, std::max<int64_t>(bytes, 1)); }
+Handle allocate_on_gpu(int64_t bytes) { return make(cuMemAlloc, cuMemFree, std::max<int64_t>(bytes, 1)); }
+Handle allocate_pinned(int64_t bytes) { return make(cuMemAllocHost, cuMemFreeHost, bytes); }
+Handle load_module(ByteSpan cubin) { return make(cuModuleLoadData, cuModuleUnload, cubin.data()); }
 
-void Gpu::upload(void* to, ByteSpan from) { cuMemcpyHtoDAsync(to, from.data(), from.size(), stream_.get()); }
-
-void Gpu::download(std::span<uint8_t> to, const void* from) {
-  cuMemcpyDtoHAsync(to.data(), from, to.size(), stream_.get());
-  cuStreamSynchronize(stream_.get());
+void* find_kernel(const Handle& module, const std::string& name, uint32_t shared_bytes) {
+  void* kernel = nullptr;
+  cuModuleGetFunction(&kernel, module.get(), name.c_str());
+  cuFuncSetAttribute(kernel, kKernelSharedBytes, shared_bytes);
+  return kernel;
 }
 
-Handle Gpu::load_module(ByteSpan cubin) { return make(cuModuleLoadData, cuModuleUnload, cubin.data()); }
+Stream::Stream()
+    : stream_(make(cuStreamCreate, cuStreamDestroy, kIndependentStream)),
+      started_(make(cuEventCreate, cuEventDestroy, 0)),
+      finished_(make(cuEventCreate, cuEventDestroy, 0)) {}
 
-void Gpu::launch(const Handle& module, const std::string& kernel, uint32_t blocks, uint32_t threads,
-                 void** parameters) {
-  void* function = nullptr;
-  cuModuleGetFunction(&function, module.get(), kernel.c_str());
-  cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, /*shared bytes*/ 0, stream_.get(), parameters, nullptr);
+void Stream::copy(void* to, const void* from, int64_t bytes) {
+  if (bytes > 0) cuMemcpyAsync(to, from, bytes, stream_.get());
 }
+
+void Stream::launch(void* kernel, cuda::Call call) {
+  cuLaunchKernel(kernel, call.blocks, 1, 1, call.threads, 1, 1, call.shared_bytes, stream_.get(),
+                 call.parameters().data(), nullptr);
+}
+
+void Stream::wait() { cuStreamSynchronize(stream_.get()); }
 
 // The events are part of the graph, so the time between them holds no wait for the host.
-Handle Gpu::record(const std::function<void()>& launches) {
+Handle Stream::record(const std::function<void()>& launches) {
   cuStreamBeginCapture(stream_.get(), kCaptureThisThread);
   cuEventRecordWithFlags(started_.get(), stream_.get(), kEventSeenOutsideGraph);
   launches();
@@ -146,10 +166,10 @@ Handle Gpu::record(const std::function<void()>& launches) {
   return make(cuGraphInstantiate, cuGraphExecDestroy, graph.get(), 0);
 }
 
-double Gpu::replay(const Handle& graph) {
+double Stream::replay(const Handle& graph) {
   float milliseconds = 0;
   cuGraphLaunch(graph.get(), stream_.get());
-  cuStreamSynchronize(stream_.get());
+  wait();
   cuEventElapsedTime(&milliseconds, started_.get(), finished_.get());
   return milliseconds / 1000.0;
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <string>
 
+#include "codegen/cuda/kernels/launch.h"
 #include "runtime/host/cuda/library.h"
 #include "support/base/bytes.h"
 
@@ -14,26 +14,38 @@ struct GpuFacts {
   std::string name;
   int architecture = 0;          // As in "sm_90".
   int driver_major_version = 0;  // Of the newest CUDA that the driver can run.
+  cuda::Processors processors;
+  int64_t memory_bytes = 0;
+  int64_t cache_bytes = 0;
 };
 
 // Fails where there is no driver or no GPU.
 GpuFacts find_gpu();
 
-// Work happens in the order in which it is asked for.
-class Gpu {
+// A thread calls this before anything below.
+void enter_gpu();
+
+int64_t free_gpu_bytes();
+Handle allocate_on_gpu(int64_t bytes);
+Handle allocate_pinned(int64_t bytes);  // Host memory that the GPU can copy by itself.
+
+inline uint8_t* address(const Handle& memory, int64_t offset = 0) {
+  return static_cast<uint8_t*>(memory.get()) + offset;
+}
+
+Handle load_module(ByteSpan cubin);
+
+// The kernel may then have up to `shared_bytes` of shared memory.
+void* find_kernel(const Handle& module, const std::string& name, uint32_t shared_bytes);
+
+// Work in one stream happens in the order in which it is asked for, and beside that of other streams.
+class Stream {
  public:
-  Gpu();
+  Stream();
 
-  // Call it before working from another thread than the constructor's.
-  void make_current();
-
-  int64_t free_bytes();
-  Handle allocate(int64_t bytes);
-  void upload(void* to, ByteSpan from);
-  void download(std::span<uint8_t> to, const void* from);
-
-  Handle load_module(ByteSpan cubin);
-  void launch(const Handle& module, const std::string& kernel, uint32_t blocks, uint32_t threads, void** parameters);
+  void copy(void* to, const void* from, int64_t bytes);  // Either may be on the host.
+  void launch(void* kernel, cuda::Call call);
+  void wait();
 
   // Makes a CUDA graph of the launches that `launches` asks for, and runs none of them.
   Handle record(const std::function<void()>& launches);
@@ -42,7 +54,6 @@ class Gpu {
   double replay(const Handle& graph);
 
  private:
-  void* context_;
   Handle stream_;
   Handle started_;
   Handle finished_;

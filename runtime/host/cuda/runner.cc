@@ -1,31 +1,28 @@
-// Runs a batch on the GPU, in chunks of as many samples as fit. Where there is no GPU to run on, the model is still
-// compiled, so that a machine without one can find every fault short of a wrong result.
+// Runs a batch on the GPU, in chunks. Where there is no GPU to run on, the model is still compiled, so that a machine
+// without one can find every fault short of a wrong result.
+//
+// A chunk is uploaded, computed and downloaded. Three workers each take every third chunk through these stages, and
+// each stage serves one worker at a time, so the bus works both ways while the GPU computes:
+//
+//   upload   | 0 | 1 | 2 | 3 |
+//   compute      | 0 | 1 | 2 | 3 |
+//   download         | 0 | 1 | 2 | 3 |
 #include "runtime/host/runner.h"
 
-#include <algorithm>
+#include <future>
 #include <map>
+#include <mutex>
 
-#include "codegen/cuda/generate.h"
-#include "runtime/host/cuda/gpu.h"
+#include "runtime/host/cuda/compile.h"
 #include "runtime/host/cuda/nvrtc.h"
+#include "runtime/host/cuda/transfer.h"
 
 namespace npu::runtime {
 namespace {
 
-constexpr int kOldestArchitecture = 80;  // The first with the int8 `mma.sync` that the kernels use.
 constexpr int kArchitectureWithoutGpu = 90;
-
-GpuFacts find_usable_gpu(int nvrtc_version) {
-  GpuFacts gpu = find_gpu();
-  if (gpu.architecture < kOldestArchitecture) {
-    fail("{} is sm_{}, and sm_{} or later is needed", gpu.name, gpu.architecture, kOldestArchitecture);
-  }
-  if (!nvrtc_supports(gpu.architecture)) fail("{} is sm_{}, which needs a newer NVRTC", gpu.name, gpu.architecture);
-  if (gpu.driver_major_version < nvrtc_version) {
-    fail("the driver is for CUDA {}, and cannot run code from NVRTC {}", gpu.driver_major_version, nvrtc_version);
-  }
-  return gpu;
-}
+constexpr int64_t kWorkers = 3;
+constexpr int64_t kChunkTransferBytes = int64_t{128} << 20;  // Enough samples to hide the cost of the launches.
 
 class CompiledOnly final : public Runner {
  public:
@@ -39,117 +36,175 @@ class CompiledOnly final : public Runner {
   std::string obstacle_;
 };
 
-uint8_t* address(const Handle& memory, int64_t offset) { return static_cast<uint8_t*>(memory.get()) + offset; }
+struct Chunk {
+  int64_t first = 0;
+  int64_t samples = 0;
+};
+
+struct Workspace {
+  Handle memory{nullptr, nullptr};
+  int64_t bytes = 0;
+  std::map<int64_t, Handle> graphs;  // By the number of samples. They hold addresses in `memory`.
+
+  void reserve(int64_t needed) {
+    if (needed <= bytes) return;
+    *this = {};
+    *this = {allocate_on_gpu(needed), needed};
+  }
+
+  uint8_t* at(const cuda::Buffer& buffer, int64_t samples) const { return address(memory, buffer.offset * samples); }
+};
+
+int64_t largest_chunk(const cuda::Schedule& schedule) {
+  int64_t transfer_bytes = 1;
+  for (const cuda::Buffer& buffer : schedule.inputs) transfer_bytes += buffer.bytes;
+  for (const cuda::Buffer& buffer : schedule.outputs) transfer_bytes += buffer.bytes;
+  return std::min<int64_t>(schedule.samples_that_fit(free_gpu_bytes() / kWorkers),
+                           ceil_div(kChunkTransferBytes, transfer_bytes));
+}
 
 class CudaRunner final : public Runner {
  public:
-  CudaRunner(std::string name, cuda::Program program, ByteSpan cubin)
-      : name_(std::move(name)),
-        program_(std::move(program)),
-        module_(gpu_.load_module(cubin)),
-        constants_(gpu_.allocate(std::ssize(program_.constants))) {
-    gpu_.upload(constants_.get(), program_.constants);
-    chunk_samples_ = cuda::samples_that_fit(gpu_.free_bytes(), program_.workspace_bytes, program_.max_samples);
+  CudaRunner(GpuFacts gpu, cuda::Program program)
+      : gpu_(std::move(gpu)), program_(std::move(program)), constants_(allocate_on_gpu(program_.constants.size())) {
+    for (const Module& module : compile_kernels(program_.kernels, gpu_.architecture)) {
+      const Handle& loaded = modules_.emplace_back(load_module(module.cubin));
+      for (const cuda::Kernel& kernel : module.kernels) {
+        kernels_.push_back(find_kernel(loaded, kernel.name, gpu_.processors.shared_bytes));
+      }
+    }
+    uploads_.upload(address(constants_), program_.constants);
+    largest_chunk_ = largest_chunk(program_.schedule);
   }
 
-  std::string device() const override { return name_; }
+  std::string device() const override { return gpu_.name; }
   std::optional<double> device_seconds() const override { return device_seconds_; }
 
   void run(const Batch& inputs, Batch& outputs) override {
-    run_chunks(inputs, outputs,
-               [&](int64_t /*first*/, int64_t samples) { device_seconds_ += gpu_.replay(graph_for(samples)); });
+    device_seconds_ = 0;
+    if (inputs.samples == 0) return;
+    const int64_t chunks = ceil_div(inputs.samples, largest_chunk_);
+    const int64_t workers = program_.schedule.states.empty() ? std::min(chunks, kWorkers) : 1;
+    const auto work = [&](int64_t worker) {
+      Workspace& workspace = workspaces_[worker];
+      const int64_t size = ceil_div(inputs.samples, chunks);
+      prepare(workspace, program_.schedule, size);
+      for (int64_t first = worker * size; first < inputs.samples; first += workers * size) {
+        const Chunk chunk = {first, std::min(size, inputs.samples - first)};
+        upload(workspace, inputs, chunk);
+        compute(workspace, chunk.samples);
+        download(workspace, outputs, chunk);
+      }
+    };
+    std::vector<std::future<void>> others;
+    for (int64_t worker = 1; worker < workers; ++worker) others.push_back(std::async(std::launch::async, work, worker));
+    work(0);
+    for (std::future<void>& other : others) other.get();
   }
 
   void watch(const Batch& inputs, Batch& outputs, const Watcher& watcher) override {
-    run_chunks(inputs, outputs, [&](int64_t first, int64_t samples) {
-      for (const cuda::Launch& launch : program_.launches) {
-        start(launch, samples);
-        const auto [offset, bytes] = launch.result;
-        Bytes all(bytes * samples);
-        gpu_.download(all, address(workspace_, offset * samples));
-        for (int64_t i = 0; i < samples; ++i)
-          watcher({launch.output, first + i, ByteSpan(all).subspan(i * bytes, bytes)});
-      }
-    });
+    enter_gpu();
+    const int64_t size = std::min({largest_chunk_, largest_chunk(program_.watched), inputs.samples});
+    Workspace workspace;
+    prepare(workspace, program_.watched, std::max<int64_t>(size, 1));
+    for (int64_t first = 0; first < inputs.samples; first += size) {
+      const Chunk chunk = {first, std::min(size, inputs.samples - first)};
+      upload(workspace, inputs, chunk);
+      compute_watched(workspace, chunk, watcher);
+      download(workspace, outputs, chunk);
+    }
   }
 
  private:
-  void run_chunks(const Batch& inputs, Batch& outputs, const std::function<void(int64_t, int64_t)>& compute) {
-    gpu_.make_current();
-    reserve(std::min(inputs.samples, chunk_samples_));
-    device_seconds_ = 0;
-    for (int64_t first = 0; first < inputs.samples; first += chunk_samples_) {
-      const int64_t samples = std::min(chunk_samples_, inputs.samples - first);
-      for (size_t port = 0; port < program_.inputs.size(); ++port) {
-        const auto [offset, bytes] = program_.inputs[port];
-        gpu_.upload(address(workspace_, offset * samples),
-                    ByteSpan(inputs.sample(port, first).data(), bytes * samples));
-      }
-      compute(first, samples);
-      for (size_t port = 0; port < program_.outputs.size(); ++port) {
-        const auto [offset, bytes] = program_.outputs[port];
-        gpu_.download(std::span(outputs.sample(port, first).data(), bytes * samples),
-                      address(workspace_, offset * samples));
-      }
+  // Only a model with one worker and one sample to a chunk has states.
+  void prepare(Workspace& workspace, const cuda::Schedule& schedule, int64_t samples) {
+    enter_gpu();
+    workspace.reserve(schedule.workspace_bytes * samples);
+    for (const auto& [buffer, initial] : schedule.states) {
+      stream_.copy(workspace.at(buffer, 1), address(constants_, initial), buffer.bytes);
     }
   }
 
-  void reserve(int64_t samples) {
-    if (samples <= workspace_samples_) return;
-    graphs_.clear();  // They hold addresses in the old workspace.
-    workspace_.reset();
-    workspace_samples_ = 0;
-    workspace_ = gpu_.allocate(program_.workspace_bytes * samples);
-    workspace_samples_ = samples;
+  void upload(const Workspace& workspace, const Batch& inputs, Chunk chunk) {
+    const std::scoped_lock turn(uploading_);
+    for (size_t port = 0; port < program_.schedule.inputs.size(); ++port) {
+      const cuda::Buffer& buffer = program_.schedule.inputs[port];
+      uploads_.upload(workspace.at(buffer, chunk.samples),
+                      ByteSpan(inputs.sample(port, chunk.first).data(), buffer.bytes * chunk.samples));
+    }
   }
 
-  const Handle& graph_for(int64_t samples) {
-    if (!graphs_.contains(samples)) {
-      graphs_.emplace(samples, gpu_.record([&] {
-        for (const cuda::Launch& launch : program_.launches) start(launch, samples);
+  void download(const Workspace& workspace, Batch& outputs, Chunk chunk) {
+    const std::scoped_lock turn(downloading_);
+    for (size_t port = 0; port < program_.schedule.outputs.size(); ++port) {
+      const cuda::Buffer& buffer = program_.schedule.outputs[port];
+      downloads_.download(std::span(outputs.sample(port, chunk.first).data(), buffer.bytes * chunk.samples),
+                          workspace.at(buffer, chunk.samples));
+    }
+  }
+
+  void compute(Workspace& workspace, int64_t samples) {
+    const std::scoped_lock turn(computing_);
+    if (!workspace.graphs.contains(samples)) {
+      workspace.graphs.emplace(samples, stream_.record([&] {
+        for (const cuda::Launch& launch : program_.schedule.launches) start(launch, workspace, samples);
       }));
     }
-    return graphs_.at(samples);
+    device_seconds_ += stream_.replay(workspace.graphs.at(samples));
   }
 
-  void start(const cuda::Launch& launch, uint32_t samples) {
-    std::vector<uint8_t*> pointers;
-    pointers.reserve(launch.arguments.size());
-    for (const auto [constant, offset] : launch.arguments) {
-      pointers.push_back(constant ? address(constants_, offset) : address(workspace_, offset * samples));
+  void compute_watched(const Workspace& workspace, Chunk chunk, const Watcher& watcher) {
+    auto sight = program_.sights.begin();
+    for (size_t index = 0; index < program_.watched.launches.size(); ++index) {
+      start(program_.watched.launches[index], workspace, chunk.samples);
+      stream_.wait();
+      for (; sight != program_.sights.end() && sight->launch == index; ++sight) {
+        const int64_t bytes = sight->buffer.bytes;
+        Bytes all(bytes * chunk.samples);
+        downloads_.download(all, workspace.at(sight->buffer, chunk.samples));
+        for (int64_t i = 0; i < chunk.samples; ++i) {
+          watcher({sight->tensor, chunk.first + i, ByteSpan(all).subspan(i * bytes, bytes)});
+        }
+      }
     }
-    std::vector<void*> parameters = {&samples};
-    for (uint8_t*& pointer : pointers) parameters.push_back(static_cast<void*>(&pointer));
-    gpu_.launch(module_, launch.kernel, launch.grid.blocks(samples), cuda::kBlockThreads, parameters.data());
   }
 
-  std::string name_;
+  void start(const cuda::Launch& launch, const Workspace& workspace, int64_t samples) {
+    stream_.launch(kernels_[launch.kernel],
+                   cuda::Call(launch, samples, constants_.get(), workspace.memory.get(), gpu_.processors));
+  }
+
+  GpuFacts gpu_;
   cuda::Program program_;
-  Gpu gpu_;
-  Handle module_;
   Handle constants_;
-  Handle workspace_{nullptr, nullptr};
-  int64_t workspace_samples_ = 0;
-  int64_t chunk_samples_ = 0;
-  std::map<int64_t, Handle> graphs_;  // By the number of samples.
+  std::vector<Handle> modules_;
+  std::vector<void*> kernels_;
+  int64_t largest_chunk_ = 0;
+  std::array<Workspace, kWorkers> workspaces_;
+
+  std::mutex uploading_;
+  Transfer uploads_;
+  std::mutex computing_;
+  Stream stream_;
   double device_seconds_ = 0;
+  std::mutex downloading_;
+  Transfer downloads_;
 };
 
 }  // namespace
 
 std::unique_ptr<Runner> make_cuda_runner(const ir::Graph& graph, const RunOptions& /*options*/) {
-  const int nvrtc_version = nvrtc_major_version();
-  cuda::Program program = cuda::generate(graph);
-  const std::string source = cuda::kernel_library() + program.kernels;
-
   GpuFacts gpu;
   try {
-    gpu = find_usable_gpu(nvrtc_version);
+    gpu = find_usable_gpu();
+  } catch (const TargetMissing&) {
+    throw;
   } catch (const Error& error) {
-    compile_cubin(source, kArchitectureWithoutGpu);
+    compile_kernels(cuda::generate(graph).kernels, kArchitectureWithoutGpu);
     return std::make_unique<CompiledOnly>(error.diagnostics().front().message);
   }
-  return std::make_unique<CudaRunner>(gpu.name, std::move(program), compile_cubin(source, gpu.architecture));
+  enter_gpu();
+  return std::make_unique<CudaRunner>(gpu, cuda::generate(graph));
 }
 
 }  // namespace npu::runtime

@@ -5,8 +5,10 @@
 
 #include <llvm/Support/Program.h>
 
+#include "codegen/cuda/export.h"
 #include "codegen/cuda/generate.h"
 #include "codegen/passes/optimize.h"
+#include "codegen/reference/interpreter.h"
 #include "runtime/host/check.h"
 #include "runtime/host/cuda/nvrtc.h"
 #include "runtime/host/runner.h"
@@ -56,6 +58,27 @@ void check_run(runtime::Runner& runner, const Case& test) {
   CHECK(difference_from_reference(test, outputs) == "");
 }
 
+void check_simulated(const cuda::Program& program, const Case& test) {
+  Batch outputs = make_outputs(test.graph.ports(test.graph.outputs), test.inputs);
+  simulate_cuda(program, test.inputs, outputs);
+  CHECK(difference_from_reference(test, outputs) == "");
+}
+
+// `run(outputs, watcher)` must show each operator's output, for each sample, as the reference makes it.
+void check_watched(const ir::Graph& graph, const Batch& inputs, const auto& run) {
+  ir::Graph opened = graph;
+  opened.outputs.clear();
+  for (const ir::Operator& op : graph.operators) opened.outputs.push_back(op.output);
+  const Batch expected = reference::interpret(opened, inputs);
+  Batch seen = make_outputs(opened.ports(opened.outputs), inputs);
+  Batch outputs = make_outputs(graph.ports(graph.outputs), inputs);
+  run(outputs, [&](const runtime::Sighting& sighting) {
+    const size_t port = std::ranges::find(opened.outputs, sighting.tensor) - opened.outputs.begin();
+    std::ranges::copy(sighting.bytes, seen.sample(port, sighting.sample).begin());
+  });
+  CHECK((seen.arrays == expected.arrays));
+}
+
 // Spreads one input over a row, and sums the row.
 Case wide_rows(int64_t length) {
   CaseMaker make{"wide", 0, Random(1)};
@@ -70,16 +93,44 @@ Case wide_rows(int64_t length) {
   return std::move(make).finish();
 }
 
+// Sample by sample, so that state must last between calls; and then, after a reset, all at once.
+void check_exported(const SharedLibrary& library, void* model, const Case& test) {
+  for (const int64_t samples : {int64_t{1}, test.inputs.samples}) {
+    Batch outputs = make_outputs(test.graph.ports(test.graph.outputs), test.inputs);
+    for (int64_t first = 0; first < test.inputs.samples; first += samples) {
+      std::vector<const void*> from(test.graph.inputs.size());
+      std::vector<void*> to(test.graph.outputs.size());
+      for (size_t port = 0; port < from.size(); ++port) from[port] = test.inputs.sample(port, first).data();
+      for (size_t port = 0; port < to.size(); ++port) to[port] = outputs.sample(port, first).data();
+      const auto run = library.find<int(void*, const void* const*, void* const*, size_t)>("my_model_run");
+      CHECK(run(model, from.data(), to.data(), samples) == 0);
+    }
+    CHECK(difference_from_reference(test, outputs) == "");
+    CHECK(library.find<int(void*)>("my_model_reset")(model) == 0);
+  }
+}
+
 TEST_SUITE("host") {
   TEST_CASE("the kernels match the reference on a simulated GPU, around every tile") {
     const Case test = with_random_samples(tile_cases(), 3);
-    CHECK(difference_from_reference(test, simulate_cuda(test.graph, test.inputs)) == "");
+    check_simulated(cuda::generate_launches(test.graph), test);
+    check_simulated(cuda::generate_resident(test.graph), test);
   }
 
   TEST_CASE("the kernels match the reference on a simulated GPU, in the sweeps") {
     for (const std::string& name : sweep_names()) {
       const Case all = merged_sweep(name);
-      CHECK(difference_from_reference(all, simulate_cuda(optimize(all.graph), all.inputs)) == "");
+      check_simulated(cuda::generate(optimize(all.graph)), all);
+    }
+  }
+
+  TEST_CASE("a watched run shows every tensor, in shared memory too") {
+    const Case test = with_random_samples(sweep("softmax").front(), 3);
+    const ir::Graph graph = optimize(test.graph);
+    for (const cuda::Program& program : {cuda::generate_launches(graph), cuda::generate_resident(graph)}) {
+      check_watched(graph, test.inputs, [&](Batch& outputs, const runtime::Watcher& watcher) {
+        simulate_cuda(program, test.inputs, outputs, watcher);
+      });
     }
   }
 
@@ -101,26 +152,35 @@ TEST_SUITE("host") {
     CHECK(differences == 0);
   }
 
-  TEST_CASE("operators that differ only in their weights share a kernel") {
+  TEST_CASE("operators that differ only in their weights and constants share a kernel") {
     std::vector<Case> twins = {sweep("convolution").front(), sweep("convolution").front()};
     for (ir::Operator& op : twins[1].graph.operators) {
-      if (const auto* core = std::get_if<ir::Contraction>(&op.core)) {
+      if (auto* core = std::get_if<ir::Contraction>(&op.core)) {
+        core->input_zero ^= 1;
         ir::Tensor& weights = twins[1].graph.tensors[core->weights.tensor];
         weights.constant = std::make_shared<Bytes>(weights.constant->rbegin(), weights.constant->rend());
       }
     }
-    const cuda::Program one = cuda::generate(optimize(twins[0].graph));
-    const cuda::Program both = cuda::generate(optimize(merge(twins).graph));
-    CHECK(both.launches.size() == 2 * one.launches.size());
-    CHECK(both.kernels == one.kernels);
+    const cuda::Program one = cuda::generate_launches(optimize(twins[0].graph));
+    const cuda::Program both = cuda::generate_launches(optimize(merge(twins).graph));
+    CHECK(both.schedule.launches.size() == 2 * one.schedule.launches.size());
+    CHECK(both.kernels.size() == one.kernels.size());
+    CHECK(both.schedule.launches[0].arguments.size() == one.schedule.launches[0].arguments.size() + 1);
   }
 }
 
 TEST_SUITE("nvrtc") {
   TEST_CASE("every path of the kernels compiles, with every opcode and a case of each sweep") {
-    std::vector<Case> cases = {tile_cases(), merge(sweep("opcodes"))};
+    std::vector<Case> cases = {tile_cases(), merge(sweep("opcodes")), merge(sweep("i64_opcodes")),
+                               merge(sweep("f32_opcodes"))};
     for (const std::string& name : sweep_names()) cases.push_back(sweep(name).back());
     CHECK(error_of([&] { compile(optimize(merge(cases).graph)); }) == "");
+  }
+
+  TEST_CASE("a small network compiles to one kernel") {
+    const ir::Graph graph = optimize(sweep("networks").front().graph);
+    CHECK(cuda::generate(graph).schedule.launches.size() == 1);
+    CHECK(error_of([&] { compile(graph); }) == "");
   }
 
   TEST_CASE("a convolution uses the int8 tensor cores and 16-byte accesses, from sm_80 on") {
@@ -128,7 +188,7 @@ TEST_SUITE("nvrtc") {
     graph.outputs.resize(1);
     graph = optimize(graph);
     compile(graph);
-    const std::string ptx = runtime::compile_ptx(cuda::kernel_library() + cuda::generate(graph).kernels, 80);
+    const std::string ptx = runtime::compile_ptx(cuda::kernel_library() + cuda::generate(graph).kernels[0].source, 80);
     CHECK_CONTAINS(ptx, "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32");
     CHECK_CONTAINS(ptx, "ld.global.nc.v4");
     CHECK_CONTAINS(ptx, "st.global.v4");
@@ -148,21 +208,16 @@ TEST_SUITE("nvcc") {
     llvm::ErrorOr<std::string> nvcc = llvm::sys::findProgramByName("nvcc");
     if (!nvcc) nvcc = llvm::sys::findProgramByName("nvcc", {"/usr/local/cuda/bin"});
     if (!nvcc) skip_suite("nvcc is not installed");
-    const Case test = merge(sweep("hostile_names"));
-    const ir::Graph graph = optimize(test.graph);
     const bool has_gpu = !compile(wide_rows(1).graph)->obstacle();
-    const auto run_model = reinterpret_cast<int (*)(const void* const*, void* const*, size_t)>(
-        load_source(cuda::export_source(graph), "cu",
-                    {*nvcc, "-arch=sm_80", "-Xcompiler=-fPIC", "-Werror=all-warnings"}, "run_model"));
-
-    Batch outputs = make_outputs(graph.ports(graph.outputs), test.inputs);
-    std::vector<const void*> from(graph.inputs.size());
-    std::vector<void*> to(graph.outputs.size());
-    std::ranges::transform(test.inputs.arrays, from.begin(), [](const Array& array) { return array.data.data(); });
-    std::ranges::transform(outputs.arrays, to.begin(), [](Array& array) { return array.data.data(); });
-    const bool succeeded = run_model(from.data(), to.data(), test.inputs.samples) == 0;
-    CHECK(succeeded == has_gpu);
-    if (has_gpu) CHECK(difference_from_reference(test, outputs) == "");
+    for (const Case& test : {merge(sweep("hostile_names")), sweep("states").back()}) {
+      const ir::Graph graph = optimize(test.graph);
+      const SharedLibrary library(cuda::export_model(graph, "my-model").source, "cu",
+                                  {*nvcc, "-arch=sm_80", "-Xcompiler=-fPIC", "-Werror=all-warnings"});
+      void* model = nullptr;
+      CHECK((library.find<int(void**)>("my_model_create")(&model) == 0) == has_gpu);
+      if (has_gpu) check_exported(library, model, test);
+      library.find<void(void*)>("my_model_destroy")(model);
+    }
   }
 }
 
@@ -171,7 +226,7 @@ TEST_SUITE("gpu") {
     constexpr int64_t kLength = 1 << 20;
     const ir::Graph graph = wide_rows(kLength).graph;
     const Batch inputs = with_random_samples(wide_rows(kLength), 600).inputs;
-    REQUIRE(2 * cuda::generate(graph).max_samples < inputs.samples);
+    REQUIRE(2 * cuda::generate(graph).schedule.max_samples < inputs.samples);
     Batch outputs = make_outputs(graph.ports(graph.outputs), inputs);
     compile_to_run(graph)->run(inputs, outputs);
     for (int64_t i = 0; i < inputs.samples; ++i) {
@@ -183,6 +238,39 @@ TEST_SUITE("gpu") {
     const Case test = tile_cases();
     const auto runner = compile_to_run(test.graph);
     for (const int64_t samples : {1, 3, 0, 67, 3}) check_run(*runner, with_random_samples(test, samples));
+  }
+
+  TEST_CASE("inputs and outputs that fill several pinned buffers and several chunks arrive whole") {
+    CaseMaker make{"large", 0, Random(1)};
+    ir::Operator op{.sources = {"copy"}, .shape = {1000003}};
+    op.sides = {{make.input({ElementType::I8, op.shape}), op.shape}};
+    op.expression.side(0);
+    make.output(op.output = make.graph.add({"copy", {ElementType::I8, op.shape}}));
+    make.graph.operators = {op};
+    const Case test = with_random_samples(std::move(make).finish(), 333);
+    Batch outputs = make_outputs(test.graph.ports(test.graph.outputs), test.inputs);
+    compile_to_run(test.graph)->run(test.inputs, outputs);
+    CHECK((outputs.arrays == test.inputs.arrays));
+  }
+
+  TEST_CASE("a watched run shows every tensor") {
+    for (const Case& test : {sweep("softmax").front(), merge(sweep("networks"))}) {
+      const ir::Graph graph = optimize(test.graph);
+      check_watched(graph, test.inputs, [&](Batch& outputs, const runtime::Watcher& watcher) {
+        compile_to_run(graph)->watch(test.inputs, outputs, watcher);
+      });
+    }
+  }
+
+  TEST_CASE("small cases of the sweeps match as one kernel each, and start from their first state each time") {
+    for (const std::string& name : sweep_names()) {
+      const std::vector<Case> cases = sweep(name);
+      const Case test = merge(std::span(cases).last(2));
+      const ir::Graph graph = optimize(test.graph);
+      if (!cuda::is_small(graph)) continue;
+      const auto runner = compile_to_run(graph);
+      for (const int64_t samples : {1, 301}) check_run(*runner, with_random_samples(test, samples));
+    }
   }
 
   TEST_CASE("the sweeps match the reference") {

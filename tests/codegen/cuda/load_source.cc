@@ -19,8 +19,7 @@ std::string temporary_file(const char* extension) {
 
 }  // namespace
 
-void* load_source(const std::string& source, const char* extension, std::vector<std::string> command,
-                  const char* symbol) {
+SharedLibrary::SharedLibrary(const std::string& source, const char* extension, std::vector<std::string> command) {
   const std::string source_path = temporary_file(extension);
   const std::string library_path = temporary_file("so");
   const llvm::FileRemover remove_source(source_path);
@@ -30,9 +29,14 @@ void* load_source(const std::string& source, const char* extension, std::vector<
   command.insert(command.end(), {"-std=c++20", "-shared", source_path, "-o", library_path});
   const std::vector<llvm::StringRef> arguments(command.begin(), command.end());
   REQUIRE(llvm::sys::ExecuteAndWait(command.front(), arguments) == 0);
-  void* library = dlopen(library_path.c_str(), RTLD_NOW);
-  REQUIRE(library != nullptr);
-  return dlsym(library, symbol);
+  handle_ = dlopen(library_path.c_str(), RTLD_NOW);
+  REQUIRE_MESSAGE(handle_ != nullptr, std::string(dlerror()));
+}
+
+void* SharedLibrary::address_of(const char* symbol) const {
+  void* address = dlsym(handle_, symbol);
+  REQUIRE(address != nullptr);
+  return address;
 }
 
 }  // namespace npu::testing

@@ -1,67 +1,62 @@
 #include "tests/codegen/cuda/simulator.h"
 
-#include <algorithm>
-
-#include "codegen/cuda/generate.h"
 #include "support/base/format.h"
 #include "tests/codegen/cuda/load_source.h"
+#include "tests/codegen/cuda/simulated_machine.h"
 
 namespace npu::testing {
 namespace {
 
-using StartLaunch = void (*)(size_t launch, uint32_t blocks, uint32_t samples, void* const* pointers);
+using Entry = decltype(cuda::KernelCall::kernel);
 
-std::string write_source(const cuda::Program& program) {
-  std::string text = "#include \"tests/codegen/cuda/simulated_machine.h\"\n";
-  for (const char* kernel : {"epilogue", "contraction", "depthwise", "reduction", "map"}) {
-    append(text, "#include \"codegen/cuda/kernels/{}.cuh\"\n", kernel);
-  }
-  text += program.kernels + "using namespace npu::cuda;\nstatic decltype(simulation::Warp::kernel) launches[] = {\n";
-  for (const cuda::Launch& launch : program.launches) {
-    append(text, "  [](U32 samples, void* const* pointers) {{ {}(samples", launch.kernel);
-    for (size_t i = 0; i < launch.arguments.size(); ++i) append(text, ", simulation::AnyPointer{{pointers[{}]}}", i);
-    text += "); },\n";
-  }
-  return text + R"(};
-extern "C" void start_launch(size_t launch, U32 blocks, U32 samples, void* const* pointers) {
-  simulation::launch(launches[launch], blocks, samples, pointers);
-})";
-}
+// Few enough that a block of a resident kernel gets several samples, and the last one fewer.
+constexpr cuda::Processors kProcessors = {.count = 2, .shared_bytes = 1 << 20};
 
 // A misaligned access traps, as it does on a GPU.
-StartLaunch build(const cuda::Program& program) {
-  return reinterpret_cast<StartLaunch>(
-      load_source(write_source(program), "cc",
-                  {NPU_HOST_COMPILER, "-w", "-fPIC", "-fvisibility-inlines-hidden", "-fsanitize=alignment",
-                   "-fsanitize-undefined-trap-on-error", "-I", NPU_ROOT},
-                  "start_launch"));
+const Entry* build(const cuda::Program& program) {
+  std::string text = "#include \"tests/codegen/cuda/simulated_machine.h\"\n";
+  for (const EmbeddedFile& file : cuda::kernel_files()) append(text, "#include \"{}\"\n", file.path);
+  std::string entries;
+  for (const cuda::Kernel& kernel : program.kernels) {
+    text += kernel.source;
+    append(entries, "  [](void* const* parameters) {{ unpack(npu::cuda::{}, parameters); }},\n", kernel.name);
+  }
+  append(text, "using npu::cuda::unpack;\nvoid (*entries[])(void* const*) = {{\n{}}};\n", entries);
+  const SharedLibrary library(text, "cc",
+                              {NPU_HOST_COMPILER, "-w", "-fPIC", "-fvisibility-inlines-hidden", "-ffp-contract=off",
+                               "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", "-I", NPU_ROOT});
+  return library.find<const Entry>("entries");
 }
 
 }  // namespace
 
-Batch simulate_cuda(const ir::Graph& graph, const Batch& inputs) {
-  cuda::Program program = cuda::generate(graph);
-  const StartLaunch start_launch = build(program);
-  const int64_t samples = inputs.samples;
-  Bytes workspace(program.workspace_bytes * samples, 0xa5);
-  for (size_t port = 0; port < program.inputs.size(); ++port) {
-    std::ranges::copy(inputs.arrays[port].data, &workspace[program.inputs[port].offset * samples]);
-  }
+void simulate_cuda(const cuda::Program& program, const Batch& inputs, Batch& outputs, const runtime::Watcher& watcher) {
+  const Entry* entries = build(program);
+  const cuda::Schedule& schedule = watcher ? program.watched : program.schedule;
+  const int64_t samples = schedule.states.empty() ? inputs.samples : 1;
+  Bytes workspace(schedule.workspace_bytes * samples, 0xa5);
+  const auto at = [&](const cuda::Buffer& buffer) { return &workspace[buffer.offset * samples]; };
+  for (const auto& [buffer, initial] : schedule.states)
+    std::copy_n(&program.constants[initial], buffer.bytes, at(buffer));
 
-  for (size_t i = 0; i < program.launches.size(); ++i) {
-    std::vector<void*> pointers;
-    for (const auto [constant, offset] : program.launches[i].arguments) {
-      pointers.push_back(constant ? &program.constants[offset] : &workspace[offset * samples]);
+  for (int64_t first = 0; first < inputs.samples; first += samples) {
+    for (size_t port = 0; const cuda::Buffer& buffer : schedule.inputs) {
+      std::copy_n(inputs.sample(port++, first).data(), buffer.bytes * samples, at(buffer));
     }
-    start_launch(i, program.launches[i].grid.blocks(samples), samples, pointers.data());
+    for (size_t index = 0; index < schedule.launches.size(); ++index) {
+      const cuda::Launch& launch = schedule.launches[index];
+      cuda::Call call(launch, samples, program.constants.data(), workspace.data(), kProcessors);
+      cuda::launch({entries[launch.kernel], call.parameters().data(), call.blocks, call.threads, call.shared_bytes});
+      for (const auto& [after, tensor, buffer] : program.sights) {
+        for (int64_t i = 0; watcher && after == index && i < samples; ++i) {
+          watcher({tensor, first + i, ByteSpan(at(buffer) + i * buffer.bytes, buffer.bytes)});
+        }
+      }
+    }
+    for (size_t port = 0; const cuda::Buffer& buffer : schedule.outputs) {
+      std::copy_n(at(buffer), buffer.bytes * samples, outputs.sample(port++, first).data());
+    }
   }
-
-  Batch outputs = make_outputs(graph.ports(graph.outputs), inputs);
-  for (size_t port = 0; port < program.outputs.size(); ++port) {
-    Bytes& data = outputs.arrays[port].data;
-    std::copy_n(&workspace[program.outputs[port].offset * samples], data.size(), data.begin());
-  }
-  return outputs;
 }
 
 }  // namespace npu::testing

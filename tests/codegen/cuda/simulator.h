@@ -1,11 +1,13 @@
-// Runs a graph's generated CUDA source on the host, built against simulated_machine.h.
+// Runs generated CUDA source on the host, built against simulated_machine.h.
 #pragma once
 
-#include "codegen/ir/graph.h"
-#include "support/data/batch.h"
+#include "codegen/cuda/generate.h"
+#include "runtime/host/runner.h"
 
 namespace npu::testing {
 
-Batch simulate_cuda(const ir::Graph& graph, const Batch& inputs);
+// With a `watcher`, it follows the watched schedule.
+void simulate_cuda(const cuda::Program& program, const Batch& inputs, Batch& outputs,
+                   const runtime::Watcher& watcher = nullptr);
 
 }  // namespace npu::testing

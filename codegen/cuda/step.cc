@@ -1,0 +1,75 @@
+#include "codegen/cuda/step.h"
+
+#include <numeric>
+
+#include "codegen/cuda/spell.h"
+#include "support/base/format.h"
+#include "support/base/text.h"
+
+namespace npu::cuda {
+namespace {
+
+// `last_argument` follows the call's own, and `statements` may define it.
+Step make_step(std::string name, CoreCall call, std::string_view statements, std::string_view last_argument) {
+  std::string body =
+      format("  constexpr auto shape = {};\n{}  {}<shape>(work, {}{});\n", call.shape, statements, call.kind,
+             join(call.parameters, "", [](const Parameter& each) { return each.name + ", "; }), last_argument);
+  return {std::move(name), call.kind, std::move(call.parameters), std::move(body), call.grid};
+}
+
+Step copying_step(std::string name, CoreCall call, ir::TensorId output) {
+  Step step = make_step(std::move(name), std::move(call), "", "output");
+  step.parameters.push_back({"output", step.parameters.front().type, output, /*is_written=*/true});
+  return step;
+}
+
+Step computing_step(const ir::Graph& graph, const ir::Operator& op, CoreCall call) {
+  const EpilogueCode epilogue = write_epilogue(graph, op, call.column_dimensions);
+  Step step = make_step(op.name(), std::move(call), epilogue.statements, "epilogue");
+  step.parameters.insert(step.parameters.end(), epilogue.parameters.begin(), epilogue.parameters.end());
+  step.parameters.push_back({"output", spell(graph[op.output].type.element), op.output, /*is_written=*/true});
+  return step;
+}
+
+void add_steps(const ir::Graph& graph, const ir::Operator& op, Tiles tiles, std::vector<Step>& steps) {
+  const auto add = [&]<typename Core>(const Core& core) {
+    if constexpr (std::is_same_v<Core, ir::Move>) {
+      for (const plan::Copy& copy : plan::list_copies(op)) {
+        steps.push_back(copying_step(op.name(), plan_copy(graph, copy), op.output));
+      }
+    } else if constexpr (std::is_same_v<Core, ir::Gather>) {
+      steps.push_back(copying_step(op.name(), plan_gather(graph, core), op.output));
+    } else {
+      steps.push_back(computing_step(graph, op, plan_core(graph, op, core, tiles)));
+    }
+  };
+  std::visit(add, op.core);
+  steps.back().ends_operator = true;
+}
+
+}  // namespace
+
+std::vector<Step> plan_steps(const ir::Graph& graph, Tiles tiles) {
+  std::vector<Step> steps;
+  for (const ir::Operator& op : graph.operators) add_steps(graph, op, tiles, steps);
+  for (const ir::State& state : graph.states) {
+    const ir::Tensor& before = graph[state.before];
+    const plan::Copy copy = {state.after, state.before, 0, 0, {{element_count(before.type.shape)}}};
+    steps.push_back(copying_step(before.name, plan_copy(graph, copy), state.before));
+  }
+  return steps;
+}
+
+Parameter tensor_parameter(const ir::Graph& graph, std::string name, ir::TensorId tensor) {
+  return {std::move(name), spell(graph[tensor].type.element), tensor};
+}
+
+Parameter number_parameter(std::string name, ir::Value value, ir::Lane lane) {
+  return {std::move(name), spell(element_type(lane)), Number{value, lane}};
+}
+
+U32 access_width(const ir::Graph& graph, ir::TensorId tensor, int64_t count) {
+  return std::gcd(count, kWidestAccessBytes / byte_size(graph[tensor].type.element));
+}
+
+}  // namespace npu::cuda

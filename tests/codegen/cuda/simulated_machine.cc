@@ -1,0 +1,160 @@
+// Threads are coroutines. A warp's lanes take turns at each instruction that needs them all, and a warp runs until it
+// ends or waits for its block. So one warp gets as far ahead of the next as it may, and a missing wait shows.
+#include "tests/codegen/cuda/simulated_machine.h"
+
+#include <algorithm>
+#include <span>
+
+#include <ucontext.h>
+
+#include "support/base/bytes.h"
+#include "support/base/diagnostic.h"
+
+namespace npu::cuda {
+inline namespace simulation {
+namespace {
+
+// What a lane brings to an instruction of the whole warp.
+struct Operands {
+  U32 inputs[4];
+  U32 weights[2];
+  U64 bits;
+};
+
+struct Thread {
+  enum class State { Running, Waiting, Done } state;
+  U32 meetings;
+  Operands brought[2];  // The first lane to leave one meeting arrives at the next before the last has left.
+  ucontext_t context;
+  alignas(16) char stack[1 << 16];
+};
+
+struct Block {
+  KernelCall call;
+  U32 index;
+  U32 running;  // Which thread.
+  Bytes shared;
+  ucontext_t scheduler;
+  Thread threads[kResidentThreads];
+};
+
+Block block;
+
+Thread& self() { return block.threads[block.running]; }
+U32 lane() { return block.running % kWarpThreads; }
+void yield() { swapcontext(&self().context, &block.scheduler); }
+
+// Waits for every lane to arrive, and gives access to what each brought.
+auto meet(const Operands& operands) {
+  const U32 meeting = self().meetings++;
+  self().brought[meeting % 2] = operands;
+  yield();
+  return [meeting](U32 other_lane) -> const Operands& {
+    const Thread& other = block.threads[block.running - lane() + other_lane];
+    ensure(other.meetings > meeting);  // Or else that lane left early, which a GPU does not allow.
+    return other.brought[meeting % 2];
+  };
+}
+
+// Most threads never wait. The next one then starts on the same stack, which spares two switches.
+void run_threads() {
+  for (;; ++block.running) {
+    block.call.kernel(block.call.parameters);
+    self().state = Thread::State::Done;
+    if (self().meetings > 0 || block.call.shared_bytes > 0 || lane() == kWarpThreads - 1) return;
+  }
+}
+
+void start(Thread& thread) {
+  if (thread.context.uc_link == nullptr) getcontext(&thread.context);
+  thread.context.uc_stack = {.ss_sp = thread.stack, .ss_flags = 0, .ss_size = sizeof thread.stack};
+  thread.context.uc_link = &block.scheduler;
+  makecontext(&thread.context, run_threads, 0);
+  thread.state = Thread::State::Running;
+  thread.meetings = 0;
+}
+
+void run_warp(U32 first) {
+  const std::span lanes(block.threads + first, kWarpThreads);
+  while (std::ranges::count(lanes, Thread::State::Running, &Thread::state) > 0) {
+    for (block.running = first; block.running < first + kWarpThreads; ++block.running) {
+      if (self().state == Thread::State::Running) swapcontext(&block.scheduler, &self().context);
+    }
+  }
+}
+
+void run_block() {
+  const std::span threads(block.threads, block.call.threads);
+  std::ranges::for_each(threads, start);
+  block.shared.assign(block.call.shared_bytes, 0x5a);
+  for (;;) {
+    for (U32 first = 0; first < threads.size(); first += kWarpThreads) run_warp(first);
+    const size_t waiting = std::ranges::count(threads, Thread::State::Waiting, &Thread::state);
+    if (waiting == 0) return;
+    ensure(waiting == threads.size());
+    for (Thread& thread : threads) thread.state = Thread::State::Running;
+  }
+}
+
+I32 byte_of(ByteType type, U32 word, U32 index) {
+  const U8 byte = word >> 8 * index;
+  return type.is_signed ? static_cast<I8>(byte) : byte;
+}
+
+I32 add_products(ByteType a_type, U32 a, ByteType b_type, U32 b, U32 sum) {
+  for (U32 i = 0; i < 4; ++i) sum += byte_of(a_type, a, i) * byte_of(b_type, b, i);
+  return sum;
+}
+
+}  // namespace
+
+void launch(const KernelCall& call) {
+  block.call = call;
+  for (block.index = 0; block.index < call.blocks; ++block.index) run_block();
+}
+
+U32 block_index() { return block.index; }
+U32 block_count() { return block.call.blocks; }
+U32 thread_in_block() { return block.running; }
+U8* shared_memory() { return block.shared.data(); }
+
+void wait_for_block() {
+  self().state = Thread::State::Waiting;
+  yield();
+}
+
+U64 exchange_bits(U64 bits, U32 flip) { return meet({.bits = bits})(lane() ^ flip).bits; }
+
+U32 select_bytes(U32 low, U32 high, U32 selector) {
+  U32 result = 0;
+  for (U32 i = 0; i < 4; ++i) {
+    const U32 byte = selector >> 4 * i & 7;
+    result |= byte_of(U8(), byte < 4 ? low : high, byte % 4) << 8 * i;
+  }
+  return result;
+}
+
+U32 push_saturated(ByteType type, U32 previous, I32 low, I32 high) {
+  const I32 least = type.is_signed ? -128 : 0;
+  const auto saturated = [&](I32 x) -> U32 { return static_cast<U8>(scalar::clamp(x, least, least + 255)); };
+  return previous << 16 | saturated(high) << 8 | saturated(low);
+}
+
+I32 dot_add(ByteType type, U32 inputs, U32 weights, I32 sum) { return add_products(type, inputs, I8(), weights, sum); }
+
+void multiply_tile(ByteType input_type, ByteType weight_type, const U32 (&inputs)[4], const U32 (&weights)[2],
+                   I32 (&sums)[4]) {
+  const auto of_lane = meet({{inputs[0], inputs[1], inputs[2], inputs[3]}, {weights[0], weights[1]}});
+  for (U32 i = 0; i < 4; ++i) {
+    const U32 column = lane() % 4 * 2 + i % 2;
+    for (U32 member = 0; member < 4; ++member) {
+      const U32* of_row = of_lane(lane() / 4 * 4 + member).inputs;
+      const U32* of_column = of_lane(column * 4 + member).weights;
+      sums[i] = add_products(input_type, of_row[i / 2], weight_type, of_column[0], sums[i]);
+      sums[i] = add_products(input_type, of_row[i / 2 + 2], weight_type, of_column[1], sums[i]);
+    }
+  }
+}
+
+}  // namespace simulation
+}  // namespace npu::cuda
