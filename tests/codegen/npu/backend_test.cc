@@ -1,4 +1,5 @@
 // Every sweep, compiled, assembled, linked and emulated under the sanitizer, against the reference.
+// `--rand-seed=N` gives other cases.
 
 #include <algorithm>
 
@@ -25,7 +26,7 @@ void check_case(const testing::Case& test, const ir::Graph& graph, const isa::Cp
 
 void check_sweeps(const isa::Cpu& cpu, bool fuse = true) {
   for (const std::string& name : testing::sweep_names()) {
-    for (const testing::Case& test : testing::sweep(name))
+    for (const testing::Case& test : testing::sweep(name, 1 + doctest::getContextOptions()->rand_seed))
       check_case(test, fuse ? optimize(test.graph) : test.graph, cpu);
   }
 }
