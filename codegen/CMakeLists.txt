@@ -3,6 +3,7 @@ npu_library(npu_ir
     ir/compute.cc
     ir/expression.cc
     ir/graph.cc
+    ir/prune.cc
     ir/ranges.cc
     ir/value.cc
     ir/verify.cc
@@ -26,6 +27,7 @@ npu_library(npu_lower
     lower/real.cc
     lower/reductions.cc
     lower/resize.cc
+    lower/results.cc
     lower/shapes.cc
     lower/softmax.cc
     lower/sums.cc
@@ -42,6 +44,7 @@ npu_library(npu_passes
     passes/simplify.cc
   USES npu_ir)
 
+add_subdirectory(text)
 add_subdirectory(import)
 add_subdirectory(npu)
 add_subdirectory(highway)

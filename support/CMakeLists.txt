@@ -1,5 +1,6 @@
 npu_library(npu_support
   SOURCES
+    base/beside.cc
     base/diagnostic.cc
     base/file.cc
     base/file_pool.cc

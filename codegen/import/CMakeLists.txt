@@ -9,4 +9,4 @@ npu_library(npu_import
     tflite/operators.cc
     tflite/tensors.cc
     unsupported.cc
-  USES npu_lower npu_passes npu_tflite)
+  USES npu_lower npu_passes npu_text npu_tflite)

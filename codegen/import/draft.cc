@@ -7,6 +7,7 @@
 #include "codegen/import/precision.h"
 #include "codegen/import/refusal.h"
 #include "codegen/ir/verify.h"
+#include "codegen/lower/results.h"
 #include "codegen/passes/optimize.h"
 #include "support/base/diagnostic.h"
 #include "support/base/text.h"
@@ -78,35 +79,8 @@ void feed_back(ir::Graph& graph, ir::TensorId output, const std::string& input_n
   if (input.type != graph[output].type || input.quantization != graph[output].quantization) {
     fail("{}, but {}", describe(graph[output]), describe(input));
   }
-  Bytes initial(input.type.bytes());
-  for (int64_t i = 0; input.quantization && i < element_count(input.type.shape); ++i) {
-    ir::store_value(input.type.element, initial.data(), i, input.quantization->zero_point);
-  }
-  graph.states.push_back({id, output, std::make_shared<const Bytes>(std::move(initial))});
+  graph.states.push_back({id, output, lower::zeros_for(input)});
   std::erase(graph.inputs, id);
-}
-
-ir::TensorId copy(ir::Graph& graph, ir::TensorId id) {
-  const ir::Tensor tensor = graph[id];
-  const ir::TensorId made = graph.add({tensor.name, tensor.type, tensor.quantization});
-  const Shape flat = {element_count(tensor.type.shape)};
-  ir::Operator op = {.sources = {tensor.name}, .shape = flat, .sides = {{id, flat}}, .output = made};
-  op.expression.side(0, ir::lane_of(tensor.type.element));
-  graph.operators.push_back(std::move(op));
-  return made;
-}
-
-// A result may be an input or a constant, or the same tensor as another. Those are copied.
-void give_each_result_a_maker(ir::Graph& graph) {
-  std::vector<bool> is_taken(graph.tensors.size());
-  for (const ir::TensorId id : graph.arguments()) is_taken[id] = true;
-  const auto claim = [&](ir::TensorId id) {
-    if (graph[id].constant || is_taken[id]) return copy(graph, id);
-    is_taken[id] = true;
-    return id;
-  };
-  for (ir::TensorId& id : graph.outputs) id = claim(id);
-  for (ir::State& state : graph.states) state.after = claim(state.after);
 }
 
 }  // namespace
@@ -127,7 +101,7 @@ ir::Graph finish(Draft draft, const ImportOptions& options) {
   for (const Feedback& feedback : options.states) {
     with_context("--state", [&] { feed_back(graph, flow.find(feedback.output), feedback.input); });
   }
-  give_each_result_a_maker(graph);
+  lower::give_each_result_a_maker(graph);
   passes::remove_dead(graph);
   if (options.precision == Precision::BF16) multiply_in_bf16(graph);
   ir::verify(graph);

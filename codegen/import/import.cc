@@ -1,7 +1,10 @@
 #include "codegen/import/import.h"
 
+#include <llvm/ADT/StringRef.h>
+
 #include "codegen/import/draft.h"
 #include "codegen/import/tflite/importer.h"
+#include "codegen/text/nir.h"
 #include "support/base/file.h"
 #include "support/base/in_file.h"
 
@@ -10,14 +13,22 @@ namespace {
 
 Draft read_draft(ByteSpan bytes) { return {tflite::import(bytes)}; }
 
-}  // namespace
-
-ir::Graph import_model(const std::string& path, const ImportOptions& options) {
-  return parse_model(read_file(path).bytes(), path, options);
+bool is_nir(ByteSpan bytes, llvm::StringRef path) {
+  return path.ends_with_insensitive(".nir") || nir::has_header(as_text(bytes));
 }
 
-ir::Graph parse_model(ByteSpan bytes, const std::string& path, const ImportOptions& options) {
-  return in_file(path, [&] { return finish(read_draft(bytes), options); });
+}  // namespace
+
+ir::Graph import_model(const std::string& path, const ImportOptions& options, std::vector<std::string>* files) {
+  return parse_model(read_file(path).bytes(), path, options, files);
+}
+
+ir::Graph parse_model(ByteSpan bytes, const std::string& path, const ImportOptions& options,
+                      std::vector<std::string>* files) {
+  Draft draft = is_nir(bytes, path) ? Draft{nir::parse(as_text(bytes), path, files)}
+                                    : in_file(path, [&] { return read_draft(bytes); });
+  if (files != nullptr) files->insert(files->end(), draft.files.begin(), draft.files.end());
+  return in_file(path, [&] { return finish(std::move(draft), options); });
 }
 
 }  // namespace npu

@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "codegen/ir/prune.h"
 #include "codegen/ir/ranges.h"
 #include "codegen/passes/optimize.h"
 #include "support/arithmetic/scalar.h"
@@ -104,37 +105,10 @@ class Rebuilder {
   std::map<ir::Node, NodeId> known_;
 };
 
-std::vector<bool> find_used_nodes(const ir::Expression& expression, NodeId result) {
-  std::vector<bool> used(result + 1);
-  used[result] = true;
-  for (NodeId id = result; id >= 0; --id) {
-    for (int i = 0; used[id] && i < arity(expression[id].opcode); ++i) used[expression[id].arguments[i]] = true;
-  }
-  return used;
-}
-
-void keep_only_what_leads_to(NodeId result, ir::Operator& op) {
-  const std::vector<bool> used = find_used_nodes(op.expression, result);
-  const ir::Expression expression = std::exchange(op.expression, {});
-  const std::vector<ir::View> sides = std::exchange(op.sides, {});
-  std::vector<NodeId> new_ids(used.size());
-  for (NodeId id = 0; id <= result; ++id) {
-    if (!used[id]) continue;
-    ir::Node node = expression[id].renumbered(new_ids);
-    if (node.reads_side()) {
-      const ir::View& side = sides[node.value];
-      node.value = std::ranges::find(op.sides, side) - op.sides.begin();
-      if (node.value == std::ssize(op.sides)) op.sides.push_back(side);
-    }
-    new_ids[id] = op.expression.add(node);
-  }
-  if (std::ranges::count(op.expression.nodes, Opcode::Core, &ir::Node::opcode) == 0) op.core = ir::Map{};
-}
-
 }  // namespace
 
 void simplify(ir::Graph& graph) {
-  for (ir::Operator& op : graph.operators) keep_only_what_leads_to(Rebuilder(graph, op).run(), op);
+  for (ir::Operator& op : graph.operators) ir::keep_only_what_leads_to(Rebuilder(graph, op).run(), op);
 }
 
 }  // namespace npu::passes

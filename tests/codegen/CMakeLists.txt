@@ -7,3 +7,4 @@ target_compile_definitions(test-front-end PRIVATE NPU_DIGITS_MODEL="${PROJECT_SO
 add_subdirectory(cuda)
 add_subdirectory(highway)
 add_subdirectory(npu)
+add_subdirectory(text)
