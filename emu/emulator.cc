@@ -96,8 +96,9 @@ Statistics Emulator::run(const Batch& inputs, Batch& outputs, const Observation&
   for (int64_t sample = 0; sample < inputs.samples; ++sample) {
     try {
       state_->load_inputs(machine, inputs, sample);
-      Simulation simulation(program(), machine, state_->options,
-                            sample == observation.sample ? observation.observers : std::span<Observer* const>());
+      Simulation simulation(
+          program(), machine, state_->options,
+          sample == observation.sample.value_or(sample) ? observation.observers : std::span<Observer* const>());
       while (simulation.advance()) continue;
       if (sample == 0) first = simulation.statistics();
       if (simulation.was_stopped()) break;

@@ -41,7 +41,7 @@ struct Statistics {
 // Who looks into which sample.
 struct Observation {
   std::vector<Observer*> observers;
-  int64_t sample = 0;
+  std::optional<int64_t> sample = 0;  // Nothing stands for all.
 };
 
 class Emulator {

@@ -2,21 +2,44 @@ npu_library(npu_cache SOURCES host/cache.cc USES npu_support)
 npu_library(npu_compare SOURCES host/compare.cc USES npu_support)
 npu_library(npu_highway_runner SOURCES host/highway/host_compiler.cc host/highway/runner.cc USES npu_cache npu_highway)
 target_compile_definitions(npu_highway_runner PRIVATE NPU_HIGHWAY_INCLUDE_DIR="${NPU_HIGHWAY_INCLUDE_DIR}")
-npu_library(npu_emulator_runner SOURCES host/npu_runner.cc USES npu_backend npu_emu)
+npu_library(npu_emulator_runner SOURCES host/npu_runner.cc host/npu_writes.cc USES npu_backend npu_emu)
 npu_library(npu_cuda_runner
   SOURCES host/cuda/compile.cc host/cuda/gpu.cc host/cuda/nvrtc.cc host/cuda/runner.cc host/cuda/transfer.cc
   USES npu_cache npu_cuda)
 
 npu_library(npu_runtime
   SOURCES
-    host/check.cc
     host/reference_runner.cc
     host/targets.cc
     host/timing.cc
   USES npu_compare npu_cuda_runner npu_emulator_runner npu_highway_runner npu_passes npu_reference)
 
+npu_library(npu_check
+  SOURCES
+    check/case.cc
+    check/check.cc
+    check/difference.cc
+    check/dumps.cc
+    check/program.cc
+    check/reduce.cc
+    check/report.cc
+    check/shrink.cc
+    check/standard.cc
+  USES npu_import npu_random_graphs npu_runtime)
+
+npu_library(npu_random_graphs
+  SOURCES
+    check/inputs.cc
+    check/random_values.cc
+    fuzz/graph_maker.cc
+    fuzz/random_core.cc
+    fuzz/random_expression.cc
+    fuzz/random_graph.cc
+  USES npu_lower)
+npu_library(npu_fuzz SOURCES fuzz/campaign.cc fuzz/coverage.cc USES npu_check)
+
 npu_library(npu_runtime_options SOURCES tools/options.cc USES npu_import npu_runtime)
-npu_tool(npu-check SOURCES tools/npu-check.cc USES npu_runtime_options)
+npu_tool(npu-check SOURCES tools/npu-check.cc USES npu_fuzz npu_runtime_options)
 npu_tool(npu-run SOURCES tools/npu-run.cc USES npu_emu npu_runtime_options)
 
 npu_library(npu_generate

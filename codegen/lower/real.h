@@ -5,7 +5,7 @@
 
 namespace npu::lower {
 
-// Each is within 10^-6 of the true value, relative to it. `erf`, and so `gelu` below zero, are so absolutely.
+// Each is within a millionth of the true value; for `erf` and the GELUs, of that or of 1, whichever is greater.
 Term logistic(Term x);
 Term tanh(Term x);
 Term erf(Term x);

@@ -10,8 +10,6 @@
 namespace npu::backend {
 namespace {
 
-constexpr const char* kProgramName = "<compiled model>";
-
 // Further ahead than this, prologues would fill the load engine's queue and so stall the scalar unit.
 constexpr size_t kMaxPrefetchTasks = 2;
 
@@ -30,7 +28,7 @@ class TaskMaker {
     const Tiling tiling = choose_tiling(layer, program_.homes, program_.cpu, budget_);
     budget_.prefetch_cycles = tiling.cycles;
     const auto results = [](const Shape& axes) { return to_string(Shape(axes.begin(), axes.end() - kReducedAxes)); };
-    Task task{layer.name, format("layer {}", layers_++),
+    Task task{layer.name, layer.operands.back().view.tensor, format("layer {}", layers_++),
               format("{}, as {} in tiles of {}", tensor_symbol(layer.operands.back().view.tensor), results(layer.space),
                      results(tiling.tile)),
               emitter_.emit(layer, tiling, 0)};
@@ -42,8 +40,9 @@ class TaskMaker {
     MoveCode move =
         emit_move(program_.cpu, program_.graph, program_.homes, op, format("move{}.", moves_), budget_.staging_bytes);
     if (move.code.body.empty()) return;
-    add({op.name(), format("move {}", moves_++), format("{}, as {}", tensor_symbol(op.output), to_string(op.shape)),
-         std::move(move.code), std::move(move.sources)},
+    add({op.name(), op.output, format("move {}", moves_++),
+         format("{}, as {}", tensor_symbol(op.output), to_string(op.shape)), std::move(move.code),
+         std::move(move.sources)},
         move.staging_bytes);
   }
 
@@ -98,27 +97,37 @@ Program compile(const ir::Graph& graph, const isa::Cpu& cpu) {
   return program;
 }
 
-}  // namespace
-
-std::string compile_to_assembly(const ir::Graph& graph, const isa::Cpu& cpu) {
-  return print_assembly(compile(graph, cpu), Constants::Inline);
-}
-
-Bytes compile_to_object(const ir::Graph& graph, const isa::Cpu& cpu) {
-  const Program program = compile(graph, cpu);
-  assemble::Options options{.cpu = cpu};
+Bytes assemble_listing(const Program& program, const Listing& listing, bool debug_lines) {
+  assemble::Options options{.cpu = program.cpu, .debug_lines = debug_lines};
   for (ir::TensorId id = 0; id < std::ssize(program.graph.tensors); ++id) {
     if (program.graph[id].constant) options.memory_files[tensor_symbol(id)] = *program.graph[id].constant;
   }
   for (const ir::State& state : program.graph.states)
     options.memory_files[tensor_symbol(state.before)] = *state.initial;
-  const std::string source = print_assembly(program, Constants::Included);
   Diagnostics diagnostics;
-  return object::write_elf(assemble::assemble({kProgramName, source}, options, diagnostics).object);
+  return object::write_elf(assemble::assemble({std::string(kProgramName), listing.text}, options, diagnostics).object);
+}
+
+}  // namespace
+
+std::string compile_to_assembly(const ir::Graph& graph, const isa::Cpu& cpu) {
+  return print_assembly(compile(graph, cpu), Constants::Inline).text;
+}
+
+Bytes compile_to_object(const ir::Graph& graph, const isa::Cpu& cpu) {
+  const Program program = compile(graph, cpu);
+  return assemble_listing(program, print_assembly(program, Constants::Included), false);
 }
 
 Bytes compile_to_executable(const ir::Graph& graph, const isa::Cpu& cpu) {
-  return link::link_one(compile_to_object(graph, cpu), kProgramName);
+  return link::link_one(compile_to_object(graph, cpu), std::string(kProgramName));
+}
+
+MappedExecutable compile_to_mapped_executable(const ir::Graph& graph, const isa::Cpu& cpu) {
+  const Program program = compile(graph, cpu);
+  Listing listing = print_assembly(program, Constants::Included);
+  std::erase_if(listing.operators, [&](const OperatorLines& op) { return op.output >= std::ssize(graph.tensors); });
+  return {link::link_one(assemble_listing(program, listing, true), std::string(kProgramName)), listing.operators};
 }
 
 }  // namespace npu::backend

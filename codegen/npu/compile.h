@@ -13,4 +13,21 @@ std::string compile_to_assembly(const ir::Graph& graph, const isa::Cpu& cpu);
 Bytes compile_to_object(const ir::Graph& graph, const isa::Cpu& cpu);
 Bytes compile_to_executable(const ir::Graph& graph, const isa::Cpu& cpu);
 
+// The lines of the assembly, counted from 1, that write an operator's output, and the symbol at which that lies.
+struct OperatorLines {
+  ir::TensorId output = 0;
+  std::string symbol;
+  Interval lines;
+};
+
+// The same program with a line table, for those who watch it run.
+struct MappedExecutable {
+  Bytes bytes;
+  std::vector<OperatorLines> operators;  // By rising line.
+};
+
+constexpr std::string_view kProgramName = "<compiled model>";  // The assembly's name, there and in errors.
+
+MappedExecutable compile_to_mapped_executable(const ir::Graph& graph, const isa::Cpu& cpu);
+
 }  // namespace npu::backend

@@ -4,13 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "codegen/npu/compile.h"
 #include "codegen/npu/emit.h"
 
 namespace npu::backend {
 
 // The code for one operator.
 struct Task {
-  std::string name;                   // The operator's.
+  std::string name;  // The operator's.
+  ir::TensorId output = 0;
   std::string title;                  // "Layer 3".
   std::string summary;                // What it does, for those who read the assembly.
   LayerCode code;                     // Its slots count from the start of its staging.
@@ -31,6 +33,11 @@ struct Program {
 // tensor's symbol.
 enum class Constants { Inline, Included };
 
-std::string print_assembly(const Program& program, Constants constants);
+struct Listing {
+  std::string text;
+  std::vector<OperatorLines> operators;
+};
+
+Listing print_assembly(const Program& program, Constants constants);
 
 }  // namespace npu::backend

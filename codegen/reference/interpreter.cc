@@ -59,13 +59,15 @@ Bytes interpret(const ir::Graph& graph, const ir::Operator& op, const Contents& 
   return output;
 }
 
-std::vector<Bytes> interpret(const ir::Graph& graph, std::span<const ByteSpan> arguments) {
+std::vector<Bytes> interpret(const ir::Graph& graph, std::span<const ByteSpan> arguments, const Show& show,
+                             int64_t sample) {
   std::vector<Bytes> memory(graph.tensors.size());
   const std::vector<ir::TensorId> given = graph.arguments();
   ensure(arguments.size() == given.size());
   for (size_t i = 0; i < given.size(); ++i) {
     ensure(std::ssize(arguments[i]) == graph[given[i]].type.bytes());
     memory[given[i]].assign(arguments[i].begin(), arguments[i].end());
+    if (show) show(given[i], sample, arguments[i]);
   }
 
   const auto contents = [&](ir::TensorId id) -> ByteSpan {
@@ -74,6 +76,7 @@ std::vector<Bytes> interpret(const ir::Graph& graph, std::span<const ByteSpan> a
   std::vector<int> reads_left = graph.count_reads();
   for (const ir::Operator& op : graph.operators) {
     memory[op.output] = interpret(graph, op, contents);
+    if (show) show(op.output, sample, memory[op.output]);
     for (const ir::View* view : op.reads()) {
       if (--reads_left[view->tensor] == 0) memory[view->tensor] = Bytes();
     }
@@ -84,7 +87,7 @@ std::vector<Bytes> interpret(const ir::Graph& graph, std::span<const ByteSpan> a
   return results;
 }
 
-Batch interpret(const ir::Graph& graph, const Batch& inputs) {
+Batch interpret(const ir::Graph& graph, const Batch& inputs, const Show& show) {
   Batch outputs = make_outputs(graph.ports(graph.outputs), inputs);
   std::vector<Bytes> states(graph.states.size());
   std::ranges::transform(graph.states, states.begin(), [](const ir::State& state) { return *state.initial; });
@@ -93,7 +96,7 @@ Batch interpret(const ir::Graph& graph, const Batch& inputs) {
     for (size_t port = 0; port < arguments.size(); ++port) arguments[port] = inputs.sample(port, sample);
     arguments.insert(arguments.end(), states.begin(), states.end());
 
-    std::vector<Bytes> results = interpret(graph, arguments);
+    std::vector<Bytes> results = interpret(graph, arguments, show, sample);
     for (size_t port = 0; port < graph.outputs.size(); ++port)
       std::ranges::copy(results[port], outputs.sample(port, sample).begin());
     std::move(results.begin() + std::ssize(graph.outputs), results.end(), states.begin());

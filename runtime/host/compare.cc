@@ -9,26 +9,8 @@ namespace npu::runtime {
 namespace {
 
 std::string locate(const Port& port, int64_t index) {
-  Shape position = port.type.shape;
-  for (size_t axis = position.size(); axis-- > 0;) {
-    position[axis] = index % port.type.shape[axis];
-    index /= port.type.shape[axis];
-  }
-  return format("'{}'{} of sample {}", one_line(port.name), npu::to_string(position), index);
-}
-
-// A long double holds any element exactly.
-long double load_number(ElementType type, const Bytes& bytes, int64_t index) {
-  if (is_float(type)) return load_float(type, bytes.data(), index);
-  return static_cast<long double>(load_element(type, bytes.data(), index));
-}
-
-bool agree(long double a, long double b, double tolerance) {
-  return a == b || std::abs(a - b) <= tolerance || (std::isnan(a) && std::isnan(b));
-}
-
-std::string spell(ElementType type, long double number) {
-  return is_float(type) ? format("{}", static_cast<float>(number)) : format("{}", static_cast<int64_t>(number));
+  return format("'{}'{} of sample {}", one_line(port.name), npu::to_string(position_of(index, port.type.shape)),
+                index / element_count(port.type.shape));
 }
 
 void compare_arrays(const Port& port, const Bytes& got, const Bytes& expected, double tolerance, Mismatch& mismatch) {
@@ -38,18 +20,38 @@ void compare_arrays(const Port& port, const Bytes& got, const Bytes& expected, d
   const ElementType type = port.type.element;
   const int64_t size = byte_size(type);
   for (int64_t i = 0; i < std::ssize(got) / size; ++i) {
-    const long double value = load_number(type, got, i);
-    const long double wanted = load_number(type, expected, i);
-    if (agree(value, wanted, tolerance)) continue;
-    if (mismatch.first.empty()) {
-      mismatch.first = format("{} is {}, not {}", locate(port, i), spell(type, value), spell(type, wanted));
-    }
+    const Number value(type, got, i);
+    const Number wanted(type, expected, i);
+    if (value.is_within(tolerance, wanted)) continue;
+    if (mismatch.first.empty())
+      mismatch.first = format("{} is {}, not {}", locate(port, i), value.spell(), wanted.spell());
     for (int64_t byte = i * size; byte < (i + 1) * size; ++byte)
       mismatch.differing_bytes += got[byte] != expected[byte];
   }
 }
 
 }  // namespace
+
+Number::Number(ElementType type, ByteSpan elements, int64_t index)
+    : is_float_(is_float(type)),
+      value_(is_float_ ? load_float(type, elements.data(), index)
+                       : static_cast<long double>(load_element(type, elements.data(), index))) {}
+
+bool Number::is_within(double tolerance, const Number& other) const {
+  return value_ == other.value_ || distance_to(other) <= tolerance || (std::isnan(value_) && std::isnan(other.value_));
+}
+
+double Number::distance_to(const Number& other) const { return static_cast<double>(std::abs(value_ - other.value_)); }
+
+std::string Number::spell() const {
+  return is_float_ ? format("{}", static_cast<float>(value_)) : format("{}", static_cast<int64_t>(value_));
+}
+
+Shape position_of(int64_t index, const Shape& shape) {
+  Shape position(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) position[axis] = index % shape[axis];
+  return position;
+}
 
 std::string to_string(const Mismatch& mismatch) {
   return format("{} of {} bytes differ; {}", mismatch.differing_bytes, mismatch.total_bytes, mismatch.first);

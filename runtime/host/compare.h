@@ -9,6 +9,24 @@
 
 namespace npu::runtime {
 
+// One element of a tensor of any type.
+class Number {
+ public:
+  Number(ElementType type, ByteSpan elements, int64_t index);
+
+  // Two NaNs are equal, and so are the two zeros.
+  bool is_within(double tolerance, const Number& other) const;
+  double distance_to(const Number& other) const;
+  std::string spell() const;
+
+ private:
+  bool is_float_;
+  long double value_;  // It holds any element exactly.
+};
+
+// The coordinates of an element, from its place in row-major order.
+Shape position_of(int64_t index, const Shape& shape);
+
 struct Mismatch {
   int64_t differing_bytes = 0;
   int64_t total_bytes = 0;

@@ -11,6 +11,11 @@ class ReferenceRunner : public Runner {
   std::string device() const override { return "interpreter"; }
   void run(const Batch& inputs, Batch& outputs) override { outputs = reference::interpret(graph_, inputs); }
 
+  void watch(const Batch& inputs, Batch& outputs, const Watcher& watcher) override {
+    outputs = reference::interpret(
+        graph_, inputs, [&](ir::TensorId tensor, int64_t sample, ByteSpan bytes) { watcher({tensor, sample, bytes}); });
+  }
+
  private:
   ir::Graph graph_;
 };

@@ -11,6 +11,7 @@
 #include "isa/lib/cpu.h"
 #include "support/base/diagnostic.h"
 #include "support/data/batch.h"
+#include "support/executable/executable.h"
 
 namespace npu::runtime {
 
@@ -44,7 +45,7 @@ class Runner {
 
   // Runs the very code that `run` does, in the same memory, and shows each operator's output before anything can
   // overwrite it. It must show every tensor that reaches memory of any kind: this is how a fault finds its operator.
-  virtual void watch(const Batch& inputs, Batch& outputs, const Watcher& /*watcher*/) { run(inputs, outputs); }
+  virtual void watch(const Batch& inputs, Batch& outputs, const Watcher& watcher) = 0;
 
   // Which instruction wrote a byte of a tensor in such a run, on a target that has instructions of its own.
   virtual std::optional<Diagnostic> find_writer(const Batch& /*inputs*/, ir::TensorId /*tensor*/, int64_t /*sample*/,
@@ -69,5 +70,9 @@ std::unique_ptr<Runner> make_reference_runner(const ir::Graph& graph, const RunO
 std::unique_ptr<Runner> make_npu_runner(const ir::Graph& graph, const RunOptions& options);
 std::unique_ptr<Runner> make_highway_runner(const ir::Graph& graph, const RunOptions& options);
 std::unique_ptr<Runner> make_cuda_runner(const ir::Graph& graph, const RunOptions& options);
+
+// For a program that was written by hand to do what `specification` does. Its ports must have the graph's types.
+std::unique_ptr<Runner> make_program_runner(Executable program, const std::string& name, const ir::Graph& specification,
+                                            const RunOptions& options);
 
 }  // namespace npu::runtime

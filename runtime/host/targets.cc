@@ -9,19 +9,18 @@
 namespace npu::runtime {
 namespace {
 
-template <auto kMakeRunner>
-std::unique_ptr<Runner> optimized(const ir::Graph& imported, const RunOptions& options) {
-  return kMakeRunner(optimize(imported), options);
-}
-
 constexpr Target kTargets[] = {
     {"reference", make_reference_runner},
-    {"npu", optimized<make_npu_runner>},
-    {"highway", optimized<make_highway_runner>},
-    {"cuda", optimized<make_cuda_runner>},
+    {"npu", make_npu_runner},
+    {"highway", make_highway_runner},
+    {"cuda", make_cuda_runner},
 };
 
 }  // namespace
+
+std::unique_ptr<Runner> Target::prepare(const ir::Graph& imported, const RunOptions& options) const {
+  return make_runner(is_reference() ? imported : optimize(imported), options);
+}
 
 std::span<const Target> all_targets() { return kTargets; }
 

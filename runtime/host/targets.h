@@ -10,7 +10,12 @@ namespace npu::runtime {
 
 struct Target {
   std::string_view name;
-  std::unique_ptr<Runner> (*make_runner)(const ir::Graph& imported, const RunOptions& options);
+  std::unique_ptr<Runner> (*make_runner)(const ir::Graph& graph, const RunOptions& options);
+
+  bool is_reference() const { return make_runner == make_reference_runner; }
+
+  // Optimises the graph first, for all but the reference.
+  std::unique_ptr<Runner> prepare(const ir::Graph& imported, const RunOptions& options) const;
 };
 
 // The reference comes first.

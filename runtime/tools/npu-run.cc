@@ -44,7 +44,7 @@ ExitStatus run_model(Diagnostics& /*diagnostics*/) {
   check_path_count(graph.ports(graph.outputs), output_paths, "--output");
   Batch outputs = make_outputs(graph.ports(graph.outputs), inputs);
 
-  const std::unique_ptr<Runner> runner = target.make_runner(graph, options);
+  const std::unique_ptr<Runner> runner = target.prepare(graph, options);
   if (const auto obstacle = runner->obstacle())
     fail("the model compiles for {}, but cannot run here: {}", target.name, *obstacle);
   for (double& seconds : times) seconds = timed_run(*runner, inputs, outputs);

@@ -2,9 +2,44 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "support/base/format.h"
+#include "support/base/diagnostic.h"
+#include "support/base/in_file.h"
+#include "support/base/text.h"
 
 namespace npu {
+namespace {
+
+class WordReader {
+ public:
+  void add(llvm::StringRef token) {
+    std::string digits = token.str();
+    std::erase(digits, '_');
+    if (digits.starts_with('@')) return set_address(digits);
+    std::string word;
+    if (digits.size() % 2 != 0 || !llvm::tryGetFromHex(digits, word) || word.empty()) {
+      fail("'{}' is not whole bytes in hexadecimal", one_line(token.take_front(32)));
+    }
+    if (words_++ > 0 && word.size() * (words_ - 1) != bytes_.size())
+      fail("this word is not as wide as those before it");
+    bytes_.insert(bytes_.end(), word.rbegin(), word.rend());
+  }
+
+  Bytes finish() && { return std::move(bytes_); }
+
+ private:
+  void set_address(llvm::StringRef token) {
+    uint64_t address = 0;
+    if (token.drop_front().getAsInteger(16, address)) fail("'{}' is no address", one_line(token.take_front(32)));
+    if (words_ == 0) first_address_ = address;
+    if (address != first_address_ + words_) fail("this address does not follow the word before it");
+  }
+
+  Bytes bytes_;
+  uint64_t words_ = 0;
+  uint64_t first_address_ = 0;
+};
+
+}  // namespace
 
 void append_readmemh(std::string& text, uint64_t address, ByteSpan bytes, size_t word_bytes) {
   constexpr size_t kLineBytes = 16;
@@ -16,6 +51,23 @@ void append_readmemh(std::string& text, uint64_t address, ByteSpan bytes, size_t
     }
     text += end % kLineBytes == 0 || end == bytes.size() ? '\n' : ' ';
   }
+}
+
+Bytes parse_readmemh(std::string_view text, const std::string& path) {
+  llvm::StringRef rest = text;
+  rest.consume_front("\xef\xbb\xbf");
+  WordReader reader;
+  int64_t number = 0;
+  for (const llvm::StringRef line : llvm::split(rest, '\n')) {
+    ++number;
+    llvm::SmallVector<llvm::StringRef> tokens;
+    llvm::SplitString(line.split("//").first, tokens);
+    if (!tokens.empty())
+      in_file(format("{}:{}", path, number), [&] {
+        for (const llvm::StringRef token : tokens) reader.add(token);
+      });
+  }
+  return std::move(reader).finish();
 }
 
 }  // namespace npu

@@ -1,7 +1,6 @@
 #include "tests/codegen/cases.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "codegen/reference/interpreter.h"
 #include "runtime/host/compare.h"
@@ -44,24 +43,6 @@ std::vector<Case> sweep(std::string_view name, uint64_t seed) {
     cases.push_back(std::move(maker).finish());
   }
   return cases;
-}
-
-Case merge(std::span<const Case> cases) {
-  Case merged = {format("{} to {}", cases.front().name, cases.back().name), {}, cases.front().inputs};
-  merged.inputs.arrays.clear();
-  for (const Case& test : cases) {
-    ir::Graph graph = test.graph;
-    std::vector<ir::TensorId> new_ids(graph.tensors.size());
-    std::iota(new_ids.begin(), new_ids.end(), merged.graph.tensors.size());
-    graph.renumber(new_ids);
-    extend(merged.graph.tensors, graph.tensors);
-    extend(merged.graph.operators, graph.operators);
-    extend(merged.graph.inputs, graph.inputs);
-    extend(merged.graph.outputs, graph.outputs);
-    extend(merged.graph.states, graph.states);
-    extend(merged.inputs.arrays, test.inputs.arrays);
-  }
-  return merged;
 }
 
 std::string difference_from_reference(const Case& test, const Batch& outputs) {

@@ -14,24 +14,17 @@
 #include <string_view>
 #include <vector>
 
-#include "codegen/ir/graph.h"
-#include "support/data/batch.h"
+#include "runtime/fuzz/graph_maker.h"
 
 namespace npu::testing {
 
-struct Case {
-  std::string name;  // "convolution/7". Its tensors' and operators' names start with it.
-  ir::Graph graph;   // Verified, and not optimised.
-  Batch inputs;      // Two samples: one of any values, and one mostly of extremes.
-};
+using fuzz::Case;
+using fuzz::merge;
 
 std::vector<std::string> sweep_names();
 
 // Another seed gives other cases of the same kind.
 std::vector<Case> sweep(std::string_view name, uint64_t seed = 1);
-
-// The cases side by side in one graph, for back ends whose time goes on compiling.
-Case merge(std::span<const Case> cases);
 
 // Empty if `outputs` are the reference's. Otherwise the first difference, with the tensor's name and so the case's.
 std::string difference_from_reference(const Case& test, const Batch& outputs);

@@ -1,10 +1,9 @@
 // Sweeps through the lowerings that all frameworks share: moves, sums, floats, and state.
-#include <numeric>
-
 #include "codegen/lower/movement.h"
 #include "codegen/lower/real.h"
 #include "codegen/lower/shapes.h"
 #include "codegen/lower/sums.h"
+#include "runtime/fuzz/random_core.h"
 #include "tests/codegen/case_maker.h"
 
 namespace npu::testing {
@@ -33,62 +32,18 @@ Shape any_shape(CaseMaker& make) {
   return shape;
 }
 
-lower::Range any_range(CaseMaker& make, int64_t extent) {
-  if (make.random.one_in(3)) return {0, extent};
-  const int64_t begin = make.random.between(0, extent - 1);
-  const auto step = make.random.pick<int64_t>({1, 1, 2, 3, -1, -2});
-  const int64_t room = step > 0 ? extent - 1 - begin : begin;
-  return {begin, make.random.between(0, room / std::abs(step)) + 1, step};
-}
-
 View any_move(CaseMaker& make, Builder& builder, const View& x, int64_t kind) {
-  Random& random = make.random;
-  const int64_t rank = std::ssize(x.shape);
-  const int64_t axis = random.between(0, rank - 1);
-  Shape order(rank);
-  std::iota(order.begin(), order.end(), 0);
-  std::vector<lower::Range> ranges;
-  std::vector<lower::Margin> margins;
-  for (int64_t i = 0; i < rank; ++i) {
-    std::swap(order[i], order[random.between(0, i)]);
-    ranges.push_back(any_range(make, x.shape[i]));
-    margins.push_back(i == axis || random.one_in(3) ? lower::Margin{random.between(0, 2), random.between(0, 3)}
-                                                    : lower::Margin{});
-  }
-  Shape other = x.shape;
-  other[axis] = random.between(1, 5);
-  Shape repeats(rank, 1);
-  repeats[axis] = 3;
-  switch (kind) {
-    case 0:
-      return transpose(builder, x, order);
-    case 1:
-      return slice(builder, x, ranges);
-    case 2:
-      return concatenate(
-          builder, std::array{x, input(make, {builder.type(x), other}), constant(make, {builder.type(x), other}), x},
-          axis);
-    case 3:
-      return pad(builder, x, margins,
-                 random.one_in(4) ? input(make, {builder.type(x), {}}) : constant(make, {builder.type(x), {}}));
-    case 4:
-      return pad(builder, x, margins, static_cast<lower::Border>(random.between(0, 3)));
-    case 5:
-      return tile(builder, x, repeats);
-    default:
-      return gather(builder, x, input(make, {make.random.pick({ElementType::I32, ElementType::I64}), {3}}), axis);
-  }
+  return fuzz::any_move(make, builder, x, static_cast<fuzz::MoveKind>(kind % fuzz::kMoveKinds));
 }
 
 // From input to output, between two maps, and after another move.
 void moves(CaseMaker& make) {
-  constexpr int kKinds = 7;
   Builder builder(make.graph, make.name);
   View x = input(make, {kSizes[make.index % 4], any_shape(make)});
-  const int place = make.index / kKinds % 3;
+  const int place = make.index / fuzz::kMoveKinds % 3;
   if (place == 1) x = doubled(builder, x);
   if (place == 2) x = any_move(make, builder, x, make.random.between(0, 3));
-  x = any_move(make, builder, x, make.index % kKinds);
+  x = any_move(make, builder, x, make.index);
   output(make, builder, place == 1 ? doubled(builder, x) : x);
 }
 
@@ -116,11 +71,7 @@ void states(CaseMaker& make) {
   Builder builder(make.graph, make.name);
   const ElementType type = kSizes[make.index % 4];
   const int64_t width = make.awkward_extent(70);
-  const auto start_state = [&](const Shape& shape) {
-    const ir::TensorId before = make.constant({type, shape});
-    make.graph.states.push_back({before, 0, std::exchange(make.graph.tensors[before].constant, nullptr)});
-    return View{before, shape};
-  };
+  const auto start_state = [&](const Shape& shape) { return make.whole(make.state({type, shape})); };
   const View x = input(make, {type, {1, width}});
   const std::array before = {start_state({3, width}), start_state({1, width}), start_state({1, width}),
                              start_state({1, width})};
@@ -182,9 +133,9 @@ void long_float_sums(CaseMaker& make) {
 }
 
 constexpr Sweep kSweeps[] = {
-    {"moves", 42, moves},
+    {"moves", 6 * fuzz::kMoveKinds, moves},
     {"shared_storage", 8, shared_storage},
-    {"large_moves", 7, large_moves},
+    {"large_moves", fuzz::kMoveKinds, large_moves},
     {"states", 4, states},
     {"transposed_convolutions", 9, transposed_convolutions},
     {"floats", 6, floats},

@@ -1,2 +1,2 @@
 npu_unit_test(cache SOURCES cache_test.cc USES npu_cache)
-npu_unit_test(check SOURCES check_test.cc USES npu_runtime)
+npu_unit_test(check SOURCES check_test.cc reduce_test.cc USES npu_fuzz)

@@ -31,6 +31,7 @@ class CompiledOnly final : public Runner {
   std::string device() const override { return format("sm_{}", kArchitectureWithoutGpu); }
   std::optional<std::string> obstacle() const override { return obstacle_; }
   void run(const Batch& /*inputs*/, Batch& /*outputs*/) override { fail("cannot run CUDA code: {}", obstacle_); }
+  void watch(const Batch& inputs, Batch& outputs, const Watcher& /*watcher*/) override { run(inputs, outputs); }
 
  private:
   std::string obstacle_;

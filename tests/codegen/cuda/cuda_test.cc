@@ -9,7 +9,7 @@
 #include "codegen/cuda/generate.h"
 #include "codegen/passes/optimize.h"
 #include "codegen/reference/interpreter.h"
-#include "runtime/host/check.h"
+#include "runtime/check/inputs.h"
 #include "runtime/host/cuda/nvrtc.h"
 #include "runtime/host/runner.h"
 #include "tests/codegen/case_maker.h"
@@ -45,7 +45,7 @@ std::unique_ptr<runtime::Runner> compile_to_run(const ir::Graph& graph) {
 }
 
 Case with_random_samples(Case test, int64_t samples) {
-  test.inputs = runtime::random_inputs(test.graph.ports(test.graph.inputs), samples, /*seed=*/samples);
+  test.inputs = runtime::make_inputs(test.graph, samples, /*seed=*/samples);
   return test;
 }
 

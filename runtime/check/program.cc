@@ -1,0 +1,21 @@
+#include "runtime/check/program.h"
+
+#include <llvm/Support/Path.h>
+
+#include "asm/assemble/assembler.h"
+#include "asm/link/linker.h"
+#include "support/base/file.h"
+
+namespace npu::runtime {
+
+Executable read_program(const std::string& path, const isa::Cpu& cpu, Diagnostics& diagnostics) {
+  const FileContents file = read_file(path);
+  const std::string extension = llvm::sys::path::extension(path).lower();
+  if (extension == ".o") return parse_executable(link::link_one(file.bytes(), path), path);
+  if (extension != ".s") return parse_executable(file.bytes(), path);
+  const assemble::Result result =
+      assemble::assemble({path, file.text()}, {.cpu = cpu, .debug_lines = true}, diagnostics);
+  return parse_executable(link::link_one(object::write_elf(result.object), path), path);
+}
+
+}  // namespace npu::runtime

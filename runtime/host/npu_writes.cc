@@ -1,0 +1,160 @@
+#include "runtime/host/npu_writes.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <llvm/ADT/StringRef.h>
+
+#include "emu/program.h"
+#include "emu/view/describe.h"
+
+namespace npu::runtime {
+namespace {
+
+// The line of the compiled assembly, or nothing for code from another file.
+std::optional<int64_t> compiled_line(llvm::StringRef origin) {
+  int64_t line = 0;
+  const auto [file, number] = origin.rsplit(':');
+  if (!file.ends_with(backend::kProgramName) || number.getAsInteger(10, line)) return std::nullopt;
+  return line;
+}
+
+class TensorCollector final : public emu::Observer {
+ public:
+  TensorCollector(const TensorMap& map, const Watcher& watcher) : map_(map), watcher_(watcher) {}
+
+  void complete(const emu::Completion& completion) override {
+    map_.for_each_run(completion, [&](const PlacedTensor& tensor, int64_t offset, ByteSpan run) {
+      Pieces& pieces = tensors_[&tensor];
+      pieces.bytes.resize(tensor.bytes.max - tensor.bytes.min + 1);
+      pieces.written.resize(pieces.bytes.size());
+      std::ranges::copy(run, pieces.bytes.begin() + offset);
+      std::fill_n(pieces.written.begin() + offset, run.size(), 1);
+    });
+  }
+
+  // Each sample is shown when the next one starts, since only then is it known to have ended well.
+  void finish(const emu::Machine& /*machine*/, std::span<const int64_t> /*events*/, int64_t /*cycle*/) override {
+    has_finished_ = true;
+  }
+
+  void step(const emu::Span& /*span*/) override {
+    if (std::exchange(has_finished_, false)) show(/*ended_well=*/true);
+  }
+
+  // After a fault, a tensor with holes is merely unfinished.
+  void show(bool ended_well) {
+    for (const auto& [tensor, pieces] : std::exchange(tensors_, {})) {
+      const bool has_holes = std::ranges::count(pieces.written, 0) > 0;
+      if (!has_holes || (ended_well && !tensor->is_copy)) watcher_({tensor->id, sample_, pieces.bytes, pieces.written});
+    }
+    ++sample_;
+  }
+
+ private:
+  struct Pieces {
+    Bytes bytes;
+    Bytes written;
+  };
+
+  const TensorMap& map_;
+  const Watcher& watcher_;
+  std::map<const PlacedTensor*, Pieces> tensors_;
+  int64_t sample_ = 0;
+  bool has_finished_ = false;
+};
+
+struct WriterFinder final : emu::Observer {
+  WriterFinder(const TensorMap& tensors, ir::TensorId id, int64_t offset) : map(tensors), tensor(id), byte(offset) {}
+
+  void complete(const emu::Completion& completion) override {
+    map.for_each_run(completion, [&](const PlacedTensor& placed, int64_t offset, ByteSpan run) {
+      if (placed.id == tensor && offset <= byte && byte < offset + std::ssize(run)) writer = &completion.operation;
+    });
+  }
+
+  const TensorMap& map;
+  ir::TensorId tensor;
+  int64_t byte;
+  const emu::Operation* writer = nullptr;
+};
+
+}  // namespace
+
+TensorMap::TensorMap(const Executable& executable, const ir::Graph& graph,
+                     std::span<const backend::OperatorLines> operators) {
+  std::map<std::string_view, const PlacedSymbol*> symbols;
+  for (const PlacedSymbol& symbol : executable.symbols) symbols[symbol.name] = &symbol;
+  std::vector<bool> is_copy(graph.tensors.size());
+  for (const ir::Operator& op : graph.operators) is_copy[op.output] = op.only_copies();
+  for (const backend::OperatorLines& op : operators) {
+    const PlacedSymbol& symbol = *symbols.at(op.symbol);
+    tensors_.push_back({op.output,
+                        symbol.space,
+                        {symbol.address, symbol.address + graph[op.output].type.bytes() - 1},
+                        is_copy[op.output]});
+  }
+
+  for (const auto& [address, origin] : executable.lines) {
+    const int64_t line = compiled_line(origin).value_or(0);
+    const auto op = std::ranges::partition_point(operators, [&](const auto& each) { return each.lines.max < line; });
+    const bool is_inside = op != operators.end() && op->lines.contains(line);
+    made_from_[address] = std::span(tensors_).subspan(op - operators.begin(), is_inside ? 1 : 0);
+  }
+}
+
+TensorMap::TensorMap(const Executable& executable, const ir::Graph& graph) {
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    const auto& [port, address] = executable.outputs[i];
+    tensors_.push_back({graph.outputs[i], kGlobalSpace, {address, address + port.type.bytes() - 1}});
+  }
+  made_from_[0] = tensors_;
+}
+
+void TensorMap::for_each_run(const emu::Completion& completion,
+                             const std::function<void(const PlacedTensor&, int64_t, ByteSpan)>& visit) const {
+  const auto after = made_from_.upper_bound(completion.operation.address);
+  if (completion.write == nullptr || after == made_from_.begin()) return;
+  for (const PlacedTensor& tensor : std::prev(after)->second) {
+    if (tensor.space != completion.write->space) continue;
+    completion.write->for_each_run([&](int64_t address, ByteSpan run) {
+      const int64_t first = std::max(address, tensor.bytes.min);
+      const int64_t end = std::min(address + std::ssize(run), tensor.bytes.max + 1);
+      if (first < end) visit(tensor, first - tensor.bytes.min, run.subspan(first - address, end - first));
+    });
+  }
+}
+
+void watch_tensors(emu::Emulator& emulator, const TensorMap& map, const Batch& inputs, Batch& outputs,
+                   const Watcher& watcher) {
+  TensorCollector collector(map, watcher);
+  try {
+    emulator.run(inputs, outputs, {{&collector}, std::nullopt});
+  } catch (const Error&) {
+    collector.show(/*ended_well=*/false);
+    throw;
+  }
+  collector.show(/*ended_well=*/true);
+}
+
+std::optional<Diagnostic> find_last_writer(emu::Emulator& emulator, const TensorMap& map, const Batch& inputs,
+                                           ir::TensorId tensor, int64_t sample, int64_t byte) {
+  WriterFinder finder(map, tensor, byte);
+  Batch outputs = make_outputs(emulator.outputs(), inputs);
+  try {
+    emulator.run(inputs, outputs, {{&finder}, sample});
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first run has reported it.
+  }
+  if (finder.writer == nullptr) return std::nullopt;
+  const emu::Program& program = emulator.program();
+  const std::string_view origin = emu::origin_of(program.executable.lines, finder.writer->address);
+  const std::optional<int64_t> line = compiled_line(origin);
+  const std::string place = line             ? format("line {} of npu-cc -S", *line)
+                            : origin.empty() ? program.name
+                                             : std::string(origin);
+  return Diagnostic{Severity::Note, place,
+                    format("the first was written by the instruction at {:#x}", finder.writer->address),
+                    format("    {}\n", emu::disassemble(program, *finder.writer))};
+}
+
+}  // namespace npu::runtime
