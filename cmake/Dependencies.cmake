@@ -6,6 +6,14 @@ find_package(fmt 9 REQUIRED)
 find_program(NPU_FLATC flatc REQUIRED)
 find_path(NPU_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 
+# The lite library has no reflection, and so no tables to build each time that a tool starts.
+find_program(NPU_PROTOC protoc REQUIRED)
+find_path(NPU_PROTOBUF_INCLUDE_DIR google/protobuf/message_lite.h REQUIRED)
+find_library(NPU_PROTOBUF_LITE libprotobuf-lite.a REQUIRED)
+add_library(npu_protobuf INTERFACE)
+target_include_directories(npu_protobuf SYSTEM INTERFACE ${NPU_PROTOBUF_INCLUDE_DIR})
+target_link_libraries(npu_protobuf INTERFACE ${NPU_PROTOBUF_LITE} Threads::Threads)
+
 # LLVM is linked statically: a tool then starts in about a tenth of the time that loading libLLVM.so takes.
 # Its CMake package would bring shared zlib and zstd along, so llvm-config locates the archives instead.
 find_program(NPU_LLVM_CONFIG NAMES llvm-config-19 llvm-config REQUIRED)

@@ -1,3 +1,5 @@
+add_subdirectory(onnx)
+
 npu_library(npu_import
   SOURCES
     draft.cc
@@ -9,4 +11,4 @@ npu_library(npu_import
     tflite/operators.cc
     tflite/tensors.cc
     unsupported.cc
-  USES npu_lower npu_passes npu_text npu_tflite)
+  USES npu_lower npu_onnx npu_passes npu_text npu_tflite)

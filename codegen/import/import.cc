@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "codegen/import/draft.h"
+#include "codegen/import/onnx/importer.h"
 #include "codegen/import/tflite/importer.h"
 #include "codegen/text/nir.h"
 #include "support/base/file.h"
@@ -11,7 +12,10 @@
 namespace npu {
 namespace {
 
-Draft read_draft(ByteSpan bytes) { return {tflite::import(bytes)}; }
+Draft read_draft(ByteSpan bytes, const std::string& path, const ImportOptions& options) {
+  if (onnx::is_model(bytes, path)) return onnx::import(bytes, path, options);
+  return {tflite::import(bytes)};
+}
 
 bool is_nir(ByteSpan bytes, llvm::StringRef path) {
   return path.ends_with_insensitive(".nir") || nir::has_header(as_text(bytes));
@@ -26,7 +30,7 @@ ir::Graph import_model(const std::string& path, const ImportOptions& options, st
 ir::Graph parse_model(ByteSpan bytes, const std::string& path, const ImportOptions& options,
                       std::vector<std::string>* files) {
   Draft draft = is_nir(bytes, path) ? Draft{nir::parse(as_text(bytes), path, files)}
-                                    : in_file(path, [&] { return read_draft(bytes); });
+                                    : in_file(path, [&] { return read_draft(bytes, path, options); });
   if (files != nullptr) files->insert(files->end(), draft.files.begin(), draft.files.end());
   return in_file(path, [&] { return finish(std::move(draft), options); });
 }
