@@ -5,6 +5,7 @@ npu_library(npu_support
     base/file.cc
     base/file_pool.cc
     base/format.cc
+    base/number.cc
     base/text.cc
     base/tool.cc
     data/batch.cc

@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "support/base/diagnostic.h"
+#include "support/base/number.h"
 #include "support/base/text.h"
 
 namespace npu::isa {
@@ -29,29 +30,15 @@ const Parameter& find_parameter(std::string_view key) {
   fail("there is no setting '{}'{}", key, hint.empty() ? "; the settings are " + join(keys, ", ") : hint);
 }
 
-// Memories come in powers of two, so K, KB and KiB all mean 1024. Zero if `unit` is none of them.
-int64_t bytes_in(std::string_view unit) {
-  if (unit == "b") return 1;
-  if (unit == "k" || unit == "kb" || unit == "kib") return 1 << 10;
-  if (unit == "m" || unit == "mb" || unit == "mib") return 1 << 20;
-  return 0;
-}
-
 int64_t read_number(const Parameter& parameter, std::string_view value) {
-  const std::string lower = llvm::StringRef(value).lower();
-  llvm::StringRef rest = lower;
-  const unsigned radix = rest.consume_front("0x") ? 16 : 10;
-  llvm::APInt number;
   const bool is_bytes = parameter.name.ends_with("_bytes");
-  const bool has_digits = !rest.consumeInteger(radix, number);
-  const int64_t scale = rest.empty() ? 1 : is_bytes ? bytes_in(rest.ltrim()) : 0;
-  if (!has_digits || scale == 0) {
+  const std::optional<int64_t> number = is_bytes ? parse_byte_count(value) : parse_count(value);
+  if (!number) {
     fail("{} must be a whole number{}, not '{}'", parameter.name, is_bytes ? " such as 4096, 32K or 1MiB" : "", value);
   }
-  const int64_t result = static_cast<int64_t>(number.getLimitedValue(UINT32_MAX)) * scale;
-  if (!parameter.range.contains(result))
+  if (!parameter.range.contains(*number))
     fail("{} must be from {} to {}, not {}", parameter.name, parameter.range.min, parameter.range.max, value);
-  return result;
+  return *number;
 }
 
 std::string spell_name(std::string_view name) {
