@@ -216,7 +216,7 @@ void Simulation::check_for_deadlock() const {
   remarks.front().severity = Severity::Error;
   remarks.front().text.insert(0, format("deadlock at cycle {}: ", now_));
   std::ranges::move(advise_on_deadlock(program_, waits), std::back_inserter(remarks));
-  throw Fault(std::move(remarks));
+  throw Fault(std::move(remarks), Cause::Deadlock);
 }
 
 void Simulation::announce_end() const {

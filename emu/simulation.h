@@ -25,6 +25,7 @@ class Simulation {
   bool advance();
 
   bool was_stopped() const { return is_stopped_; }
+  int64_t cycle() const { return now_; }
 
   // Those that depend on the run.
   Statistics statistics() const;

@@ -153,14 +153,15 @@ const Memory::Block& Memory::locate(const Request& request, std::string_view ver
   const Block* block = find_block(request.spaces, request.address);
   if (block == nullptr) {
     if (request.spaces.contains(kGlobalSpace)) {
-      trap(instruction_, "{} global address {:#x}, which is in none of the program's segments", verb, request.address);
+      trap(Cause::Address, instruction_, "{} global address {:#x}, which is in none of the program's segments", verb,
+           request.address);
     }
-    trap(instruction_, "{} address {:#x}, which is not in {} memory", verb, request.address,
+    trap(Cause::Address, instruction_, "{} address {:#x}, which is not in {} memory", verb, request.address,
          space_names(*cpu_.isa, request.spaces));
   }
   if (const Interval extent = extent_of(request); !block->addresses.contains(extent)) {
-    trap(instruction_, "{} {:#x}..{:#x}, which runs out of {} ({:#x}..{:#x})", verb, extent.min, extent.max,
-         block->name, block->addresses.min, block->addresses.max);
+    trap(Cause::Address, instruction_, "{} {:#x}..{:#x}, which runs out of {} ({:#x}..{:#x})", verb, extent.min,
+         extent.max, block->name, block->addresses.min, block->addresses.max);
   }
   if (request.alignment > 1) check_alignment(request, verb);
   return *block;
@@ -168,11 +169,13 @@ const Memory::Block& Memory::locate(const Request& request, std::string_view ver
 
 void Memory::check_alignment(const Request& request, std::string_view verb) const {
   if (request.address % request.alignment != 0) {
-    trap(instruction_, "{} address {:#x}, which is not a multiple of {}", verb, request.address, request.alignment);
+    trap(Cause::Misalignment, instruction_, "{} address {:#x}, which is not a multiple of {}", verb, request.address,
+         request.alignment);
   }
   for (const auto& [count, stride] : request.range.repeats) {
     if (count == 1 || stride % request.alignment == 0) continue;
-    trap(instruction_, "{} with a stride of {}, which is not a multiple of {}", verb, stride, request.alignment);
+    trap(Cause::Misalignment, instruction_, "{} with a stride of {}, which is not a multiple of {}", verb, stride,
+         request.alignment);
   }
 }
 
@@ -183,10 +186,12 @@ void Memory::check_writable(const Block& block, const Request& request) const {
     if (!overlap(input, extent_of(request))) continue;
     Footprint(request.address, request.range).for_each_run([&, &name = port.name](const Interval& run) {
       if (!overlap(input, run)) return;
-      trap(instruction_, "writes {:#x}, which is in the input '{}'", std::max(run.min, input.min), name);
+      trap(Cause::ReadOnly, instruction_, "writes {:#x}, which is in the input '{}'", std::max(run.min, input.min),
+           name);
     });
   }
-  if (!block.is_writable) trap(instruction_, "writes {:#x}, which is in the read-only {}", request.address, block.name);
+  if (!block.is_writable)
+    trap(Cause::ReadOnly, instruction_, "writes {:#x}, which is in the read-only {}", request.address, block.name);
 }
 
 void Memory::note(const Block& block, const Request& request, bool writes) {
