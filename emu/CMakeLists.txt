@@ -48,15 +48,6 @@ set(page page.html style.css common.js timeline.js roofline.js tables.js)
 list(TRANSFORM page PREPEND emu/profile/page/)
 npu_embed(npu_emu_observers NAMESPACE npu::emu FUNCTION page_files FILES ${page})
 
-npu_tool(npu-emu STATIC SOURCES tools/npu-emu.cc USES npu_emu_observers)
+npu_tool(npu-emu STATIC SOURCES tools/npu-emu.cc USES npu_device npu_emu_observers)
 
-# The C interface. As with the C library's libm.a, what users link is a script that lists all the archives it needs.
 npu_library(npu_emu_c SOURCES cosim/npu_emulator.cc cosim/session.cc USES npu_emu_observers)
-add_dependencies(npu_tools npu_emu_c)
-get_target_property(archives npu_llvm_support INTERFACE_LINK_LIBRARIES)
-list(FILTER archives INCLUDE REGEX "\\.a$")
-foreach(library npu_emu_c npu_emu_observers npu_emu npu_isa npu_configuration npu_support)
-  list(APPEND archives $<TARGET_FILE:${library}>)
-endforeach()
-list(JOIN archives "\"\n  \"" archives)
-file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/lib/libnpu_emulator.a CONTENT "GROUP(\n  \"${archives}\"\n  -lstdc++ -lm)\n")

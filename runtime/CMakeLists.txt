@@ -52,3 +52,17 @@ npu_library(npu_generate
     generate/random_program.cc
   USES npu_assemble npu_emu npu_link npu_object)
 npu_tool(npu-gen STATIC SOURCES tools/npu-gen.cc USES npu_generate)
+
+# Firmware builds the driver for itself. This copy is for the tests.
+npu_library(npu_host_driver SOURCES driver/npu_model.c driver/npu_run.c)
+
+npu_library(npu_image SOURCES image/c_files.cc image/image.cc USES npu_support)
+npu_tool(npu-image STATIC SOURCES tools/npu-image.cc USES npu_image npu_isa)
+
+npu_library(npu_device
+  SOURCES
+    device/device.cc
+    device/npu_emulated_board.cc
+    device/run.cc
+    device/serve.cc
+  USES npu_emu npu_image)

@@ -1,5 +1,6 @@
-// Runs a linked program on the emulator, from .npy files to .npy files.
+// Runs a linked program on the emulator, from .npy files to .npy files; or is the NPU of a simulated board.
 #include <chrono>
+#include <set>
 
 #include <llvm/Support/CommandLine.h>
 
@@ -11,7 +12,9 @@
 #include "emu/view/trace.h"
 #include "isa/lib/configuration.h"
 #include "isa/lib/cpu_option.h"
+#include "runtime/device/serve.h"
 #include "support/base/file.h"
+#include "support/base/number.h"
 #include "support/base/tool.h"
 
 namespace npu {
@@ -20,6 +23,7 @@ namespace {
 namespace cl = llvm::cl;
 
 cl::opt<std::string> program_path(cl::Positional, cl::Required, cl::desc("PROGRAM"), cl::cat(tool_options()));
+cl::list<std::string> arguments(cl::Positional, cl::desc("[ARGUMENT...]"), cl::cat(tool_options()));
 cl::list<std::string> input_paths("input", cl::value_desc("X.npy"), cl::desc("One for each input, in order"),
                                   cl::cat(tool_options()));
 cl::list<std::string> output_paths("output", cl::value_desc("Y.npy"), cl::desc("One for each output, in order"),
@@ -56,8 +60,20 @@ cl::list<std::string> dumps("dump", cl::value_desc("PLACE[=FILE.npy]"),
 cl::opt<long long> observed_sample("sample", cl::value_desc("N"),
                                    cl::desc("The sample to trace, profile, log or debug, counting from 0"),
                                    cl::cat(tool_options()));
+cl::opt<std::string> ram_path("serve", cl::value_desc("RAM"), cl::cat(tool_options()),
+                              cl::desc("PROGRAM is a board's simulator: run it, and be its NPU through this file"));
+cl::opt<unsigned long long> ram_address("ram-address", cl::value_desc("ADDRESS"), cl::cat(tool_options()),
+                                        cl::desc("With --serve, where the board has that RAM"));
+cl::opt<std::string> ram_size("ram-size", cl::value_desc("BYTES"), cl::cat(tool_options()),
+                              cl::desc("With --serve, its size, such as 16M"));
+cl::opt<unsigned long long> registers_address("registers", cl::value_desc("ADDRESS"), cl::cat(tool_options()),
+                                              cl::desc("With --serve, where in it the NPU's registers are"));
 
 emu::Options chosen_options() {
+  if (!arguments.empty()) throw UsageError("only one program is run at a time");
+  if (ram_address.getNumOccurrences() + ram_size.getNumOccurrences() + registers_address.getNumOccurrences() > 0) {
+    throw UsageError("--ram-address, --ram-size and --registers need --serve");
+  }
   if (max_cycles.getNumOccurrences() > 0 && max_cycles <= 0) throw UsageError("--max-cycles must be at least 1");
   if (stop_count <= 0) throw UsageError("--stop-count must be at least 1");
   if (stop_count.getNumOccurrences() > 0 && stops.empty()) throw UsageError("--stop-count needs --stop-at");
@@ -116,7 +132,30 @@ Executable read_program() {
   return program;
 }
 
+void refuse_options_of_a_run() {
+  const std::set<std::string_view> allowed{"serve", "ram-address", "ram-size", "registers", "mcpu", "no-sanitize"};
+  for (const auto& [name, option] : cl::getRegisteredOptions()) {
+    if (option->getNumOccurrences() == 0 || allowed.contains(name)) continue;
+    throw UsageError(format("--{} does not go with --serve", name.str()));
+  }
+}
+
+ExitStatus serve() {
+  refuse_options_of_a_run();
+  const std::optional<int64_t> ram_bytes = parse_byte_count(ram_size);
+  if (!ram_bytes || ram_address.getNumOccurrences() == 0 || registers_address.getNumOccurrences() == 0) {
+    throw UsageError("--serve needs --ram-address, --registers, and a --ram-size such as 16M");
+  }
+  std::vector<std::string> simulator{program_path};
+  simulator.insert(simulator.end(), arguments.begin(), arguments.end());
+  firmware::serve(isa::chosen_cpu().configuration,
+                  {ram_path, ram_address, static_cast<uint64_t>(*ram_bytes), registers_address}, simulator,
+                  !no_sanitize);
+  return ExitStatus::Success;
+}
+
 ExitStatus emulate(Diagnostics& diagnostics) {
+  if (!ram_path.empty()) return serve();
   const emu::Options options = chosen_options();
   emu::Emulator emulator(read_program(), program_path, options);
   Observers observers(emulator.program());

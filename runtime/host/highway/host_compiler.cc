@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/StringSaver.h>
 #include <sys/mman.h>
@@ -107,10 +108,18 @@ std::string predefined_macros(const Command& command) {
   return join(lines, "\n");
 }
 
+// An installed toolchain carries Highway's headers. One in its build folder uses those that it was built with.
+std::string own_highway_folder() {
+  const std::string tool = llvm::sys::fs::getMainExecutable(nullptr, nullptr);
+  const llvm::StringRef prefix = llvm::sys::path::parent_path(llvm::sys::path::parent_path(tool));
+  const std::string installed = prefix.str() + "/share/npu/include";
+  return llvm::sys::fs::exists(installed + "/hwy") ? installed : NPU_HIGHWAY_INCLUDE_DIR;
+}
+
 }  // namespace
 
 Bytes compile_for_host(std::string_view source) {
-  const std::string highway_folder(setting("NPU_HIGHWAY_INCLUDE_DIR", NPU_HIGHWAY_INCLUDE_DIR));
+  const std::string highway_folder(setting("NPU_HIGHWAY_INCLUDE_DIR", own_highway_folder()));
   const Command command = compiler_command(highway_folder);
   if (!llvm::sys::fs::exists(highway_folder + "/hwy/highway.h")) {
     fail("Highway's headers are not in '{}'; name the folder that holds hwy/highway.h in NPU_HIGHWAY_INCLUDE_DIR",

@@ -1,0 +1,12 @@
+add_library(board OBJECT samples.c)
+target_include_directories(board PUBLIC .)
+
+if(CMAKE_CROSSCOMPILING)
+  target_sources(board PRIVATE mps2.c)
+  target_link_libraries(board PUBLIC NPU::driver -nostdlib gcc)
+  target_link_options(board PUBLIC -T${CMAKE_CURRENT_SOURCE_DIR}/mps2.ld)
+  set_target_properties(board PROPERTIES INTERFACE_LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/mps2.ld)
+else()
+  target_sources(board PRIVATE host.c)
+  target_link_libraries(board PUBLIC NPU::emulator)
+endif()
