@@ -1,4 +1,4 @@
-set(arithmetic pulse/lanes.cc pulse/matrix.cc pulse/stages.cc pulse/vector.cc)
+set(arithmetic pulse/lanes.cc pulse/stages.cc pulse/vector.cc)
 foreach(file IN LISTS NPU_ISA_SEMANTICS)
   cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
   list(APPEND arithmetic ${file})
@@ -15,6 +15,8 @@ npu_library(npu_emu
     program.cc
     pulse/dma.cc
     pulse/image.cc
+    pulse/kernels/kernels.cc
+    pulse/matrix.cc
     pulse/scalar.cc
     report.cc
     sanitize/advice.cc
@@ -29,6 +31,7 @@ npu_library(npu_emu
     view/describe.cc
     ${arithmetic}
   USES npu_isa)
+target_include_directories(npu_emu SYSTEM PRIVATE ${NPU_HIGHWAY_INCLUDE_DIR})
 
 # At -O2, GCC vectorises only loops of a known length.
 set_property(SOURCE ${arithmetic} PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

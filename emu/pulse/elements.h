@@ -10,8 +10,9 @@
 
 namespace npu::pulse {
 
-using scalar::I32;
-using scalar::I64;
+using I32 = int32_t;
+using I64 = int64_t;
+using Repeat = isa::StridedRange::Repeat;
 
 enum class Bf16 : uint16_t {};
 
@@ -20,7 +21,7 @@ inline Type lane_of(Type type) { return static_cast<Type>(formulas::lane_of(stat
 
 template <typename Value>
 constexpr Type kLaneOf = std::same_as<Value, float> ? Type::F32
-                         : std::same_as<Value, I64> ? Type::I64
+                         : sizeof(Value) == 8       ? Type::I64
                                                     : Type::I32;
 
 // Calls `action` with a zero of the C++ type that holds `type`.

@@ -47,6 +47,30 @@ Series hull(const std::vector<Series>& all) {
 
 }  // namespace
 
+void Image::locate_taps(int64_t first_pixel, int64_t pixels, const uint8_t** starts) const {
+  // One tap at a time along a row of results, so that the inner loop only steps.
+  const int64_t taps = rows_.taps * columns_.taps;
+  const int64_t step = columns_.stride * columns_.byte_stride;
+  std::fill_n(starts, pixels * taps, nullptr);
+  for (int64_t done = 0; done < pixels;) {
+    const int64_t out_y = (first_pixel + done) / columns_.outputs;
+    const int64_t out_x = (first_pixel + done) % columns_.outputs;
+    const int64_t count = std::min(pixels - done, columns_.outputs - out_x);
+    for (int64_t tap_x = 0; tap_x < columns_.taps; ++tap_x) {
+      const int64_t first_x = columns_.position(out_x, tap_x);
+      const Series xs = inside(columns_, {first_x, columns_.stride, count});
+      for (int64_t tap_y = 0; tap_y < rows_.taps && xs.count > 0; ++tap_y) {
+        const int64_t y = rows_.position(out_y, tap_y);
+        if (!rows_.holds(y)) continue;
+        const uint8_t* channels = first_read_ + (offset_of(y, xs.first) - first_offset_);
+        const uint8_t** start = starts + (done + (xs.first - first_x) / xs.step) * taps + tap_y * columns_.taps + tap_x;
+        for (int64_t i = 0; i < xs.count; ++i) start[i * taps] = channels + i * step;
+      }
+    }
+    done += count;
+  }
+}
+
 void Image::read(Machine& m, const Request& first_pixel) {
   const auto pixels_at = [&](const Series& y, const Series& x) {
     Request request = first_pixel;

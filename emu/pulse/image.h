@@ -44,6 +44,9 @@ class Image {
     }
   }
 
+  // The same for several pixels at once: fills [pixels][taps] with where the channels are, or null for padding.
+  void locate_taps(int64_t first_pixel, int64_t pixels, const uint8_t** starts) const;
+
  private:
   int64_t offset_of(int64_t y, int64_t x) const { return y * rows_.byte_stride + x * columns_.byte_stride; }
   void read(Machine& m, const Request& first_pixel);

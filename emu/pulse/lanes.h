@@ -5,11 +5,9 @@
 #include <array>
 #include <span>
 
-#include "emu/pulse/elements.h"
+#include "emu/pulse/kernels/kernels.h"
 
 namespace npu::pulse {
-
-using Repeat = isa::StridedRange::Repeat;
 
 class Lanes {
  public:
@@ -34,28 +32,30 @@ class Lanes {
 
   // Converts them first, if they are in another lane.
   template <typename Value>
-  std::span<Value> as() {
+  auto as() {
     if (lane_ != kLaneOf<Value>) convert(kLaneOf<Value>);
-    return {storage<Value>(*this).data(), static_cast<size_t>(size_)};
+    return std::span(storage<Value>(*this).data(), size_);
   }
 
   // They must be in this lane already.
   template <typename Value>
-  const Value* data() const {
+  const auto* data() const {
     return storage<Value>(*this).data();
   }
 
  private:
   template <typename Value>
   static auto& storage(auto& self) {
-    if constexpr (std::same_as<Value, I32>) return self.i32_;
-    if constexpr (std::same_as<Value, I64>) return self.i64_;
-    if constexpr (std::same_as<Value, float>) return self.f32_;
+    if constexpr (kLaneOf<Value> == Type::I32) return self.i32_;
+    if constexpr (kLaneOf<Value> == Type::I64) return self.i64_;
+    if constexpr (kLaneOf<Value> == Type::F32) return self.f32_;
   }
 
-  alignas(64) std::array<I32, kCapacity> i32_;
-  std::array<I64, kCapacity> i64_;
-  std::array<float, kCapacity> f32_;
+  static constexpr int64_t kPadded = kCapacity + kVectorLanes;
+
+  alignas(64) std::array<I32, kPadded> i32_;
+  std::array<I64, kPadded> i64_;
+  std::array<float, kPadded> f32_;
   Type lane_ = Type::I32;
   int64_t size_ = 0;
 };
@@ -64,7 +64,7 @@ class Lanes {
 template <typename Function, typename... Operands>
 void transform(const Function& function, Lanes& x, const Operands&... operands) {
   using Value = decltype(function(0, (static_cast<void>(operands), 0)...));
-  const std::span<Value> values = x.as<Value>();
+  const std::span values = x.as<Value>();
   for (size_t i = 0; i < values.size(); ++i) values[i] = function(values[i], operands.template data<Value>()[i]...);
 }
 
@@ -78,19 +78,5 @@ void apply(Lanes& x, const Operands&... operands) {
   };
   (try_one([](auto... values) { return kFunctions(values...); }), ...);
 }
-
-// What the stages are made of. Each converts `x` to the lane of its operands, and applies the scalar function of the
-// same name.
-void add(Lanes& x, const Lanes& y);
-void subtract(Lanes& x, const Lanes& y);
-void multiply(Lanes& x, const Lanes& y);
-void minimum(Lanes& x, const Lanes& y);
-void maximum(Lanes& x, const Lanes& y);
-void shift_left(Lanes& x, const Lanes& counts);
-void shift_right_rounding(Lanes& x, const Lanes& counts);
-void multiply_high(Lanes& x, const Lanes& y);
-void rescale(Lanes& x, const Lanes& multipliers, const Lanes& shifts);
-void rescale_once(Lanes& x, const Lanes& multipliers, const Lanes& shifts);
-void rescale_wide(Lanes& x, const Lanes& multipliers, const Lanes& shifts);  // Its operands are i64.
 
 }  // namespace npu::pulse

@@ -6,10 +6,6 @@ namespace {
 // Of the 32 bits of an operand that is used in this lane.
 Type operand_type(Type lane) { return lane == Type::F32 ? Type::F32 : Type::I32; }
 
-Type lane_of(Rounding rounding) {
-  return rounding == Rounding::Float ? Type::F32 : rounding == Rounding::Wide ? Type::I64 : Type::I32;
-}
-
 I32 shift_either_way(I32 x, I32 shift) {
   return shift > 0 ? scalar::shift_left(x, shift) : scalar::shift_right_rounding(x, -shift);
 }
@@ -52,11 +48,11 @@ InputStage::InputStage(Machine& m, const Tensor& tensor, Type lane, const Rescal
 Lanes& InputStage::read(const Strip& strip) {
   lanes_.load(data_ + tensor_.offset_of(strip), tensor_.type, {strip.cols, tensor_.cols.stride},
               {strip.rows, tensor_.rows.stride});
-  if (bias_) add(lanes_, bias_->at(strip));
-  if (zero_) subtract(lanes_, zero_->at(strip));
-  if (left_) shift_left(lanes_, left_->at(strip));
-  if (multiplier_) (lane_ == Type::F32 ? multiply : multiply_high)(lanes_, multiplier_->at(strip));
-  if (right_) shift_right_rounding(lanes_, right_->at(strip));
+  if (bias_) kernels().add(lanes_, bias_->at(strip));
+  if (zero_) kernels().subtract(lanes_, zero_->at(strip));
+  if (left_) kernels().shift_left(lanes_, left_->at(strip));
+  if (multiplier_) (lane_ == Type::F32 ? kernels().multiply : kernels().multiply_high)(lanes_, multiplier_->at(strip));
+  if (right_) kernels().shift_right_rounding(lanes_, right_->at(strip));
   lanes_.convert(lane_);
   return lanes_;
 }
@@ -70,11 +66,11 @@ OutputStage::OutputStage(Machine& m, const Tensor& tensor, Rounding rounding, in
 }
 
 void OutputStage::set_scale(Machine& m, const Scale& scale) {
-  const Type lane = lane_of(rounding_);
+  const Type lane = rounding_ == Rounding::Float ? Type::F32 : Type::I32;
   if (scale.multipliers) {
-    multipliers_.emplace(m, *scale.multipliers, operand_type(lane), tensor_.cols.count, lane);
+    multipliers_.emplace(m, *scale.multipliers, lane, tensor_.cols.count, lane);
   } else if (scale.multiplier) {
-    multipliers_.emplace(*scale.multiplier, operand_type(lane), lane);
+    multipliers_.emplace(*scale.multiplier, lane, lane);
   }
   if (scale.shifts) {
     shifts_.emplace(m, *scale.shifts, Type::I8, tensor_.cols.count, lane);
@@ -92,21 +88,21 @@ void OutputStage::apply_scale(const Strip& strip, Lanes& lanes) {
   const Lanes& multipliers = multipliers_->at(strip);
   switch (rounding_) {
     case Rounding::Twice:
-      return rescale(lanes, multipliers, shifts_->at(strip));
+      return kernels().rescale(lanes, multipliers, shifts_->at(strip));
     case Rounding::Once:
-      return rescale_once(lanes, multipliers, shifts_->at(strip));
+      return kernels().rescale_once(lanes, multipliers, shifts_->at(strip));
     case Rounding::Wide:
-      return rescale_wide(lanes, multipliers, shifts_->at(strip));
+      return kernels().rescale_wide(lanes, multipliers, shifts_->at(strip));
     case Rounding::Float:
-      return multiply(lanes, multipliers);
+      return kernels().multiply(lanes, multipliers);
   }
 }
 
 void OutputStage::write(const Strip& strip, Lanes& lanes) {
   apply_scale(strip, lanes);
-  if (zero_) add(lanes, zero_->at(strip));
-  if (low_) maximum(lanes, low_->at(strip));
-  if (high_) minimum(lanes, high_->at(strip));
+  if (zero_) kernels().add(lanes, zero_->at(strip));
+  if (low_) kernels().maximum(lanes, low_->at(strip));
+  if (high_) kernels().minimum(lanes, high_->at(strip));
   lanes.store(data_ + tensor_.offset_of(strip), tensor_.type, {strip.cols, tensor_.cols.stride},
               {strip.rows, tensor_.rows.stride});
 }

@@ -11,7 +11,7 @@ namespace {
 namespace f32 = scalar::f32;
 namespace i64 = scalar::i64;
 
-using Combine = void (*)(Lanes&, const Lanes&);
+using Combine = Kernels::Binary;
 
 void binary(Machine& m, const Binary& op, Combine combine) { map_lane_pairs(m, op, combine); }
 
@@ -21,7 +21,7 @@ void fold(Lanes& result, const Lanes& elements) {
   const auto try_one = [&](const auto& function) {
     using Value = decltype(function(0, 0));
     if (elements.lane() != kLaneOf<Value>) return;
-    Value& value = result.as<Value>()[0];
+    auto& value = result.as<Value>()[0];
     value = std::accumulate(elements.data<Value>(), elements.data<Value>() + elements.size(), value, function);
   };
   (try_one([](auto a, auto b) { return kFunctions(a, b); }), ...);
@@ -35,9 +35,11 @@ struct Folding {
 
 Folding folding_of(Reducer reducer) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  if (reducer == Reducer::Minimum) return {kInfinity, minimum, fold<scalar::minimum, i64::minimum, f32::minimum>};
-  if (reducer == Reducer::Maximum) return {-kInfinity, maximum, fold<scalar::maximum, i64::maximum, f32::maximum>};
-  return {0, add, fold<scalar::add, i64::add, f32::add>};
+  if (reducer == Reducer::Minimum)
+    return {kInfinity, kernels().minimum, fold<scalar::minimum, i64::minimum, f32::minimum>};
+  if (reducer == Reducer::Maximum)
+    return {-kInfinity, kernels().maximum, fold<scalar::maximum, i64::maximum, f32::maximum>};
+  return {0, kernels().add, fold<scalar::add, i64::add, f32::add>};
 }
 
 // Where the results of a reduction or a pool start from, and where they go.
@@ -70,7 +72,7 @@ void execute(Machine& m, const VMOV& op) {
 
 void execute(Machine& m, const VRELU& op) {
   Constants zero(0, Type::I32, op.lane);
-  Pass(m, op).run([&](Lanes& a, const Strip& strip) { maximum(a, zero.at(strip)); });
+  Pass(m, op).run([&](Lanes& a, const Strip& strip) { kernels().maximum(a, zero.at(strip)); });
 }
 
 void execute(Machine& m, const VCLZ& op) { map(m, op, scalar::count_leading_zeros); }
@@ -79,19 +81,19 @@ void execute(Machine& m, const VROUND& op) { map(m, op, f32::round); }
 void execute(Machine& m, const VEXP& op) { map(m, op, f32::exp); }
 void execute(Machine& m, const VSQRT& op) { map(m, op, f32::sqrt); }
 
-void execute(Machine& m, const VADD& op) { binary(m, op, add); }
-void execute(Machine& m, const VSUB& op) { binary(m, op, subtract); }
-void execute(Machine& m, const VMUL& op) { binary(m, op, multiply); }
-void execute(Machine& m, const VMIN& op) { binary(m, op, minimum); }
-void execute(Machine& m, const VMAX& op) { binary(m, op, maximum); }
+void execute(Machine& m, const VADD& op) { binary(m, op, kernels().add); }
+void execute(Machine& m, const VSUB& op) { binary(m, op, kernels().subtract); }
+void execute(Machine& m, const VMUL& op) { binary(m, op, kernels().multiply); }
+void execute(Machine& m, const VMIN& op) { binary(m, op, kernels().minimum); }
+void execute(Machine& m, const VMAX& op) { binary(m, op, kernels().maximum); }
 void execute(Machine& m, const VLT& op) { binary(m, op, apply<scalar::less, i64::less, f32::less>); }
 void execute(Machine& m, const VEQ& op) { binary(m, op, apply<scalar::equal, i64::equal, f32::equal>); }
 void execute(Machine& m, const VQUOT& op) { binary(m, op, apply<scalar::divide, i64::divide, f32::divide>); }
-void execute(Machine& m, const VSHL& op) { binary(m, op, shift_left); }
+void execute(Machine& m, const VSHL& op) { binary(m, op, apply<scalar::shift_left, i64::shift_left>); }
 void execute(Machine& m, const VSRA& op) { binary(m, op, apply<scalar::shift_right, i64::shift_right>); }
-void execute(Machine& m, const VMULH& op) { binary(m, op, multiply_high); }
+void execute(Machine& m, const VMULH& op) { binary(m, op, kernels().multiply_high); }
 void execute(Machine& m, const VSHLS& op) { binary(m, op, apply<scalar::shift_left_saturating>); }
-void execute(Machine& m, const VSHR& op) { binary(m, op, shift_right_rounding); }
+void execute(Machine& m, const VSHR& op) { binary(m, op, kernels().shift_right_rounding); }
 void execute(Machine& m, const VDIV& op) { binary(m, op, apply<scalar::divide_rounding>); }
 
 void execute(Machine& m, const VSEL& op) {
@@ -110,8 +112,8 @@ void execute(Machine& m, const VBN& op) {
   Constants scale(m, op.scale, op.lane, op.cols, op.lane);
   Constants offset(m, op.offset, op.lane, op.cols, op.lane);
   pass.run([&](Lanes& a, const Strip& strip) {
-    multiply(a, scale.at(strip));
-    add(a, offset.at(strip));
+    kernels().multiply(a, scale.at(strip));
+    kernels().add(a, offset.at(strip));
   });
 }
 

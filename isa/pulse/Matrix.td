@@ -33,7 +33,8 @@ class Matrix<int opcode, string format, string summary> : EngineInstruction<opco
     Rule<"type != i32 && type != i64", "the activations are i32 or i64">,
     Rule<"lane_of(type) == f32 ? weight_type == type : size_of(weight_type) == 1",
          "the weights are neither bytes under integers, nor of the same type under floats">,
-    Rule<"lane_of(type) != f32 || (zero == 0 && weight_zero == 0)", "floats have a zero point">];
+    Rule<"(zero == 0 || size_of(type) == 1) && (weight_zero == 0 || size_of(weight_type) == 1)",
+         "anything but bytes has a zero point">];
   let Positional = 3;
 }
 

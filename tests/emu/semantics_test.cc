@@ -9,6 +9,7 @@
 
 #include "codegen/ir/graph.h"
 #include "emu/machine/fault.h"
+#include "emu/pulse/kernels/kernels.h"
 #include "isa/lib/syntax.h"
 #include "support/arithmetic/scalar.h"
 #include "tests/harness/testing.h"
@@ -410,7 +411,7 @@ class Bench {
   std::optional<Machine> machine_;
 };
 
-TEST_CASE("every instruction does what plain loops do, and stays inside its effects") {
+TEST_CASE("every instruction does what plain loops do, on every kind of CPU, and stays inside its effects") {
   Random random(1);
   Bench bench(random);
   const isa::Isa& isa = *isa::find_cpu("").isa;
@@ -426,11 +427,15 @@ TEST_CASE("every instruction does what plain loops do, and stays inside its effe
         if (info.find_operand("kernel") < 0) CHECK_THROWS_AS(bench.run(*instruction), Fault);
         continue;
       }
-      const auto [after, touches] = bench.run(*instruction);
       const Reference reference(*instruction, bench.contents(*instruction));
-      REQUIRE((after == reference.after));
-      REQUIRE((touches == reference.touches));
-      REQUIRE(std::ranges::includes(*allowed, touches));
+      REQUIRE(std::ranges::includes(*allowed, reference.touches));
+      for (const pulse::Kernels* kernels : pulse::available_kernels()) {
+        INFO(std::string(kernels->name));
+        pulse::chosen_kernels() = kernels;
+        const auto [after, touches] = bench.run(*instruction);
+        REQUIRE((after == reference.after));
+        REQUIRE((touches == reference.touches));
+      }
       ++compared;
     }
   }

@@ -1,0 +1,82 @@
+// Builds the kernels for each CPU, and picks among them. Highway's own dispatch is in its shared library, which a
+// static tool cannot use, so the compiler's test of the CPU stands in for it.
+#include "emu/pulse/kernels/kernels.h"
+
+#include <vector>
+
+#include "emu/pulse/lanes.h"
+
+#define HWY_HEADER_ONLY
+#ifdef __x86_64__
+#define HWY_COMPILE_ALL_ATTAINABLE
+#define HWY_DISABLED_TARGETS (~(HWY_AVX3_DL | HWY_AVX2 | HWY_SSE2))
+#else
+#define HWY_COMPILE_ONLY_STATIC
+#define HWY_DISABLED_TARGETS (HWY_SCALAR | HWY_ALL_SVE | HWY_RVV)
+#endif
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "emu/pulse/kernels/kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "emu/pulse/kernels/matrix-inl.h"
+#include "emu/pulse/kernels/vector-inl.h"
+
+namespace npu::pulse::HWY_NAMESPACE {
+
+const Kernels kKernels = {.name = hwy::TargetName(HWY_TARGET),
+                          .load = load_rows,
+                          .store = store_rows,
+                          .add = add,
+                          .subtract = subtract,
+                          .multiply = multiply,
+                          .minimum = minimum,
+                          .maximum = maximum,
+                          .shift_left = shift_left,
+                          .shift_right_rounding = shift_right_rounding,
+                          .multiply_high = multiply_high,
+                          .rescale = rescale,
+                          .rescale_once = rescale_once,
+                          .rescale_wide = rescale_wide,
+                          .to_f32 = to_f32,
+                          .to_i32 = to_i32,
+                          .decode = decode,
+                          .transpose = transpose,
+                          .add_products = add_products,
+                          .add_depthwise = add_depthwise};
+
+}  // namespace npu::pulse::HWY_NAMESPACE
+
+#if HWY_ONCE
+namespace npu::pulse {
+namespace {
+
+std::vector<const Kernels*> find_kernels() {
+#ifdef __x86_64__
+  // Every CPU with the features named here has the others that Highway's target takes for granted.
+  std::vector<const Kernels*> found;
+  if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("gfni"))
+    found.push_back(&N_AVX3_DL::kKernels);
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
+    found.push_back(&N_AVX2::kKernels);
+  found.push_back(&N_SSE2::kKernels);
+  return found;
+#else
+  return {&HWY_STATIC_DISPATCH(kKernels)};
+#endif
+}
+
+}  // namespace
+
+std::span<const Kernels* const> available_kernels() {
+  static const std::vector<const Kernels*> kAvailable = find_kernels();
+  return kAvailable;
+}
+
+const Kernels*& chosen_kernels() {
+  static const Kernels* chosen = available_kernels().front();
+  return chosen;
+}
+
+}  // namespace npu::pulse
+#endif
