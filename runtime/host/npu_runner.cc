@@ -7,11 +7,15 @@
 namespace npu::runtime {
 namespace {
 
+// A compiled program always ends, however large its model.
+constexpr int64_t kNoLimit = INT64_MAX;
+
 class NpuRunner : public Runner {
  public:
   // `sources` are what the `TensorMap` takes after the executable.
   NpuRunner(Executable executable, const std::string& name, const RunOptions& options, const auto&... sources)
-      : map_(executable, sources...), emulator_(std::move(executable), name, {.sanitize = options.sanitize}) {}
+      : map_(executable, sources...),
+        emulator_(std::move(executable), name, {.sanitize = options.sanitize, .max_cycles = kNoLimit}) {}
 
   std::string device() const override { return emulator_.program().cpu.configuration.name; }
   void run(const Batch& inputs, Batch& outputs) override { statistics_ = emulator_.run(inputs, outputs); }
