@@ -6,6 +6,7 @@
 #include "codegen/cuda/generate.h"
 #include "codegen/cuda/spell.h"
 #include "support/base/format.h"
+#include "support/base/identifier.h"
 #include "support/base/text.h"
 
 namespace npu::cuda {
@@ -71,12 +72,6 @@ static npu::cuda::Launcher* new_launcher() {{
                 join(schedule.inputs, ", ", spell_buffer), join(schedule.outputs, ", ", spell_buffer),
                 join(schedule.states, ", ", spell_state), schedule.workspace_bytes, schedule.max_samples,
                 join(schedule.launches, "", spell_launch), join(program.kernels, "", address));
-}
-
-std::string c_identifier(std::string_view name) {
-  std::string identifier = name.empty() || !llvm::isAlpha(name.front()) ? "model_" : "";
-  for (const char letter : name) identifier += llvm::isAlnum(letter) ? letter : '_';
-  return identifier;
 }
 
 std::string describe_ports(std::string_view array, const std::vector<Port>& ports) {

@@ -3,24 +3,38 @@ npu_library(npu_highway
     band.cc
     builder.cc
     contraction.cc
+    copies.cc
     expression.cc
+    fusion.cc
     generate.cc
+    layer.cc
+    members.cc
+    memory.cc
     packing.cc
     reduction.cc
     scaling.cc
     sides.cc
+    source.cc
+    tiling.cc
   USES npu_ir)
+
+npu_embed(npu_highway NAMESPACE npu::highway FUNCTION common_files
+  FILES
+    support/arithmetic/scalar.h
+    codegen/highway/kernels/program.h
+    codegen/highway/kernels/plans.h
+    codegen/highway/kernels/run.h)
 
 npu_embed(npu_highway NAMESPACE npu::highway FUNCTION kernel_files
   FILES
-    support/arithmetic/scalar.h
     support/arithmetic/vector-inl.h
     support/arithmetic/long-inl.h
     support/arithmetic/float-inl.h
     support/arithmetic/dot-inl.h
-    codegen/highway/kernels/layout.h
     codegen/highway/kernels/elements-inl.h
     codegen/highway/kernels/expression-inl.h
+    codegen/highway/kernels/copy-inl.h
+    codegen/highway/kernels/widening-inl.h
     codegen/highway/kernels/staging-inl.h
     codegen/highway/kernels/contraction-inl.h
     codegen/highway/kernels/reduction-inl.h)

@@ -5,15 +5,16 @@
 
 #include <vector>
 
-#include "codegen/highway/kernels/layout.h"
+#include "codegen/highway/kernels/plans.h"
 #include "codegen/ir/graph.h"
 
 namespace npu::highway {
 
 struct Band {
-  int64_t rows = 1;           // Of results.
-  int64_t quad_taps = 1;      // The taps that share a line: 4 for a depthwise convolution.
-  int64_t line_pitch = 0;     // In bytes, as are the next four.
+  int64_t rows = 1;  // Of results.
+  bool is_depthwise = false;
+  int64_t element_size = 1;  // In bytes, as are the next five.
+  int64_t line_pitch = 0;
   int64_t row_stride = 0;     // From one result to the one below,
   int64_t column_stride = 0;  // and to the one on its right.
   int64_t row_dilation = 0;   // From one line of a window to the next.
@@ -23,15 +24,16 @@ struct Band {
   std::vector<int64_t> line_rows;
   std::vector<Stretch> stretches;
 
-  bool is_depthwise() const { return quad_taps > 1; }
+  // The taps that share a line.
+  int64_t quad_taps() const { return is_depthwise ? 4 / element_size : 1; }
 
-  // From the start of a window to one of its bytes.
+  // From the start of a window to one of its elements.
   int64_t offset(int64_t tap_row, int64_t tap_column, int64_t channel) const {
-    return tap_row / quad_taps * row_dilation + tap_row % quad_taps + tap_column * column_dilation +
-           channel * quad_taps;
+    return tap_row / quad_taps() * row_dilation + tap_column * column_dilation +
+           (channel * quad_taps() + tap_row % quad_taps()) * element_size;
   }
 };
 
-Band plan_band(const ir::Contraction& core, const Shape& results);
+Band plan_band(const ir::Contraction& core, const Shape& results, int64_t element_size);
 
 }  // namespace npu::highway

@@ -1,37 +1,42 @@
 #include "codegen/highway/builder.h"
 
-#include "codegen/highway/kernels/layout.h"
+#include <algorithm>
+
 #include "support/base/format.h"
-#include "support/base/text.h"
 
 namespace npu::highway {
 
-std::string_view stored_type(ElementType type) {
-  if (byte_size(type) == 1) return "uint8_t";
-  return type == ElementType::I16 ? "int16_t" : "int32_t";
-}
+Builder::Builder(const ir::Graph& graph, int threads)
+    : graph_(graph),
+      threads_(threads),
+      memory_(plan_memory(graph)),
+      next_scratch_(memory_.arena_bytes),
+      arena_bytes_(memory_.arena_bytes),
+      constants_(sizeof(int64_t)) {}
 
-int32_t stored_offset(ElementType type) { return type == ElementType::I8 ? -128 : 0; }
-
-void Builder::start_step(std::string_view comment) {
-  ++step_;
-  append(calls_, "\n  // {}\n", comment);
-}
-
-std::string Builder::tensor(ir::TensorId id) {
+Address Builder::tensor(ir::TensorId id) {
   const ir::Tensor& tensor = graph_[id];
-  if (tensor.constant) {
-    if (!constant_tensors_.contains(id)) constant_tensors_[id] = add_constant_tensor(tensor);
-    return constant_tensors_[id];
-  }
-  if (!tensor_buffers_.contains(id)) tensor_buffers_[id] = add_buffer(format("tensor{}", id), tensor.type);
-  const size_t buffer = tensor_buffers_[id];
-  blocks_[buffer].steps.max = step_;
-  return buffers_[buffer].name;
+  if (!tensor.constant) return memory_.addresses[id];
+  const auto [entry, is_new] = constant_tensors_.try_emplace(id);
+  if (is_new) entry->second = constant(toggle_storage(tensor.type.element, *tensor.constant));
+  return entry->second;
 }
 
-std::string Builder::scratch(const TensorType& type) {
-  return buffers_[add_buffer(format("scratch{}", buffers_.size()), type)].name;
+Address Builder::scratch(int64_t bytes) {
+  const Address address = {Space::Arena, next_scratch_};
+  next_scratch_ += round_up(bytes, kAlignment);
+  arena_bytes_ = std::max(arena_bytes_, next_scratch_);
+  return address;
+}
+
+Address Builder::constant(ByteSpan bytes) {
+  int64_t& offset = constant_offsets_[std::hash<std::string_view>()(as_text(bytes))];
+  if (offset == 0 || !as_text(constants_).substr(offset).starts_with(as_text(bytes))) {
+    offset = round_up(std::ssize(constants_), kAlignment);
+    constants_.resize(offset);
+    constants_.insert(constants_.end(), bytes.begin(), bytes.end());
+  }
+  return {Space::Constants, offset};
 }
 
 std::string Builder::expression_type(const std::string& members) {
@@ -40,45 +45,28 @@ std::string Builder::expression_type(const std::string& members) {
   return entry->second;
 }
 
-void Builder::call(std::string_view kernel, const std::vector<std::string>& arguments) {
-  constexpr size_t kLongestLine = 100;
-  const std::string on_one_line = join(arguments, ", ");
-  const bool fits = kernel.size() + on_one_line.size() <= kLongestLine;
-  append(calls_, "  {}({});\n", kernel, fits ? on_one_line : "\n      " + join(arguments, ",\n      "));
+int64_t Builder::count_parts(double cycles) const {
+  constexpr double kFewestCyclesInPart = 2500;  // Several times what it takes to hand a part to another core.
+  return static_cast<int64_t>(std::clamp<double>(cycles / kFewestCyclesInPart, 1, threads_));
+}
+
+int64_t Builder::kernel_index(std::string_view kernel) {
+  const auto [entry, is_new] = kernel_indices_.emplace(kernel, kernel_indices_.size());
+  if (is_new) append(kernels_, "    {},\n", kernel);
+  return entry->second;
 }
 
 Program Builder::finish() && {
-  const plan::Placement placement = plan::place_blocks(blocks_, kAlignment);
-  std::string source = std::move(expressions_);
-  source +=
-      "void run(const uint8_t* constants, uint8_t* arena, const void* const* inputs, void* const* outputs,\n"
-      "         void (*show)(void*, int, const void*), void* context) {\n";
-  for (size_t i = 0; i < buffers_.size(); ++i) {
-    append(source, "  auto* const {} = reinterpret_cast<{}*>(arena + {});\n", buffers_[i].name,
-           stored_type(buffers_[i].element), placement.offsets[i]);
-  }
-  append(source, "{}}}\n", calls_);
-  constants_.resize(constants_.size() + kSlackBytes);  // Constants are only read, so each is slack for those before it.
-  return {std::move(source), std::move(constants_), placement.bytes};
-}
-
-std::string Builder::add_constant(std::string_view type, ByteSpan bytes) {
-  const int64_t offset = round_up(std::ssize(constants_), kAlignment);
-  constants_.resize(offset);
-  constants_.insert(constants_.end(), bytes.begin(), bytes.end());
-  return format("as<{}>(constants + {})", type, offset);
-}
-
-std::string Builder::add_constant_tensor(const ir::Tensor& tensor) {
-  Bytes stored = *tensor.constant;
-  for (uint8_t& byte : stored) byte -= stored_offset(tensor.type.element);
-  return table(stored_type(tensor.type.element), stored);
-}
-
-size_t Builder::add_buffer(std::string name, const TensorType& type) {
-  buffers_.push_back({std::move(name), type.element});
-  blocks_.push_back({type.bytes() + kSlackBytes, {step_, step_}});
-  return buffers_.size() - 1;
+  const int64_t first_step = list(steps_).offset;
+  store(constants_.data(), first_step);
+  constants_.resize(round_up(std::ssize(constants_), kAlignment) + kSlackBytes);
+  return {.model = format("{}constexpr std::array<highway::Kernel*, {}> kKernels = {{\n{}}};\n", expressions_,
+                          kernel_indices_.size(), kernels_),
+          .constants = std::move(constants_),
+          .steps = std::ssize(steps_),
+          .arena_bytes = arena_bytes_ + kSlackBytes,
+          .initial_state = std::move(memory_.initial_state),
+          .milestones = std::move(milestones_)};
 }
 
 }  // namespace npu::highway

@@ -1,65 +1,78 @@
-// A program while it is being written: its constants, its buffers in the arena, its expressions and its calls.
-// Most functions here return C++ source, such as an expression for a pointer.
+// A program while it is being written: its constants, its scratch memory, its expressions and its steps.
 #pragma once
 
 #include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "codegen/highway/generate.h"
-#include "codegen/plan/arena.h"
+#include "codegen/highway/kernels/plans.h"
+#include "codegen/highway/memory.h"
 
 namespace npu::highway {
 
-// The C++ type that holds an element in the arena, and what to add to a stored element to get its value.
-std::string_view stored_type(ElementType type);
-int32_t stored_offset(ElementType type);
-
 class Builder {
  public:
-  explicit Builder(const ir::Graph& graph) : graph_(graph) {}
+  Builder(const ir::Graph& graph, int threads);
 
   const ir::Graph& graph() const { return graph_; }
+  ElementType element(const ir::View& view) const { return graph_[view.tensor].type.element; }
+  std::span<const plan::Storage> storage() const { return memory_.storage; }
 
-  // Buffers that are never named in the same step, or in between, share memory.
-  void start_step(std::string_view comment);
-  std::string tensor(ir::TensorId id);
-  std::string scratch(const TensorType& type);
+  Address tensor(ir::TensorId id);
 
-  // Puts `items` among the constants. `type` is how the kernels spell T.
+  // Lasts until the next operator frees it.
+  Address scratch(int64_t bytes);
+  void free_scratch() { next_scratch_ = memory_.arena_bytes; }
+
+  // Equal constants are kept once.
+  Address constant(ByteSpan bytes);
+
   template <typename T>
-  std::string table(std::string_view type, const std::vector<T>& items) {
-    return add_constant(type, {reinterpret_cast<const uint8_t*>(items.data()), items.size() * sizeof(T)});
+  Address constant(const std::vector<T>& items) {
+    return constant(ByteSpan(reinterpret_cast<const uint8_t*>(items.data()), items.size() * sizeof(T)));
+  }
+
+  template <typename T>
+  List<T> list(const std::vector<T>& items) {
+    return {constant(items).offset, std::ssize(items)};
   }
 
   // Names the struct with these members. Operators that share one also share their kernel's code.
   std::string expression_type(const std::string& members);
 
-  void call(std::string_view kernel, const std::vector<std::string>& arguments);
+  // How many threads a step of about this many cycles is worth.
+  int64_t count_parts(double cycles) const;
 
-  // The source lacks the kernels.
+  template <typename Plan>
+  void add_step(std::string_view kernel, const Plan& plan, int64_t parts, const std::vector<Argument>& arguments = {}) {
+    steps_.push_back({kernel_index(kernel), parts, constant(std::vector{plan}).offset, list(arguments)});
+  }
+
+  void add_milestone(ir::TensorId id) { milestones_.push_back({std::ssize(steps_), id, tensor(id)}); }
+
   Program finish() &&;
 
  private:
-  struct Buffer {
-    std::string name;
-    ElementType element;
-  };
-
-  std::string add_constant(std::string_view type, ByteSpan bytes);
-  std::string add_constant_tensor(const ir::Tensor& tensor);
-  size_t add_buffer(std::string name, const TensorType& type);
+  int64_t kernel_index(std::string_view kernel);
 
   const ir::Graph& graph_;
-  int64_t step_ = 0;
+  int threads_;
+  MemoryPlan memory_;
+  int64_t next_scratch_;
+  int64_t arena_bytes_;
+
   Bytes constants_;
-  std::map<ir::TensorId, std::string> constant_tensors_;
-  std::vector<Buffer> buffers_;
-  std::vector<plan::Block> blocks_;  // One for each buffer.
-  std::map<ir::TensorId, size_t> tensor_buffers_;
+  std::unordered_map<size_t, int64_t> constant_offsets_;  // By the hash of their bytes.
+  std::map<ir::TensorId, Address> constant_tensors_;
+
   std::map<std::string, std::string> expression_names_;
   std::string expressions_;
-  std::string calls_;
+  std::map<std::string, int64_t> kernel_indices_;
+  std::string kernels_;
+  std::vector<Step> steps_;
+  std::vector<Milestone> milestones_;
 };
 
 }  // namespace npu::highway

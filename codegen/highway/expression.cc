@@ -2,47 +2,59 @@
 
 #include <algorithm>
 
+#include "codegen/highway/members.h"
 #include "codegen/highway/scaling.h"
 #include "codegen/highway/sides.h"
 #include "codegen/ir/ranges.h"
 #include "support/arithmetic/scalar.h"
-#include "support/base/diagnostic.h"
+#include "support/base/format.h"
 #include "support/base/text.h"
 
 namespace npu::highway {
 namespace {
 
+using ir::Lane;
 using ir::Opcode;
 
-// A node's value is `vector + offset`. The addition waits until something needs it, because most offsets cancel: an
-// i8 is stored with 128 added, and a ReLU layer's zero point is -128.
+constexpr std::string_view kVectorTypes[] = {"Vector", "Longs", "Floats"};
+
+std::string_view vector_type(Lane lane) { return kVectorTypes[static_cast<int>(lane)]; }
+
+// An i32 node's value is `vector + offset`. The addition waits until something needs it, because most offsets cancel:
+// an i8 is stored with 128 added, and a ReLU layer's zero point is -128.
 struct Value {
   std::string vector;
   int32_t offset = 0;
-  std::vector<int32_t> known;  // If not empty, this is the value instead: one for all columns, or one for each.
+  std::vector<ir::Value> known;  // If not empty, this is the value instead: one for all columns, or one for each.
+  Lane lane = Lane::I32;
 
   bool is_scalar() const { return known.size() == 1; }
 };
 
 class ExpressionWriter {
  public:
-  ExpressionWriter(Builder& builder, const ir::Operator& op, int64_t columns, CoreAddsBias adds_bias)
+  ExpressionWriter(Builder& builder, const ir::Operator& op, const Setting& setting)
       : builder_(builder),
-        graph_(builder.graph()),
         op_(op),
-        columns_(columns),
-        adds_bias_(adds_bias),
-        ranges_(ir::node_ranges(graph_, op)),
-        floors_(node_floors(graph_, op, ranges_)) {}
+        setting_(setting),
+        ranges_(ir::node_ranges(builder.graph(), op)),
+        floors_(node_floors(op.expression, setting.output_type, ranges_)),
+        members_(builder) {}
 
   FusedExpression write() && {
-    for (ir::NodeId id = 0; id <= op_.expression.result(); ++id) values_.push_back(write_node(id));
+    members_.output(setting_.output_type, setting_.output);
+    for (ir::NodeId id = 0; id <= op_.expression.result(); ++id) {
+      values_.push_back(write_node(id));
+      values_.back().lane = op_.expression[id].lane;
+    }
     const std::string result = stored_result();
+    const Lane core = setting_.stored_core ? Lane::I32 : ir::core_lane(builder_.graph(), op_.core);
     const std::string type = builder_.expression_type(
-        format("{}\n  HWY_INLINE Vector operator()([[maybe_unused]] Vector core, [[maybe_unused]] Place at) const {{\n"
+        format("  using Core = {};\n  const Task& task;\n{}\n"
+               "  HWY_INLINE {} operator()([[maybe_unused]] Core core, [[maybe_unused]] Place at) const {{\n"
                "{}    return {};\n  }}\n",
-               members_, statements_, result));
-    return {format("{}{{{}}}", type, join(arguments_, ", ")), std::move(biases_)};
+               vector_type(core), members_.declarations(), vector_type(values_.back().lane), statements_, result));
+    return {type, members_.arguments(), std::move(biases_)};
   }
 
  private:
@@ -50,19 +62,23 @@ class ExpressionWriter {
     const ir::Node& node = op_.expression[id];
     switch (node.opcode) {
       case Opcode::Core:
-        return {"core"};
+        return setting_.stored_core ? read({*setting_.stored_core, Access::ByElement}, element_type(node.lane))
+                                    : Value{"core"};
       case Opcode::Constant:
-        return {.known = {static_cast<int32_t>(node.value)}};
+        return {.known = {node.value}};
       case Opcode::Side:
         return read_side(op_.sides[node.value]);
       case Opcode::Table:
         return look_up(node);
+      case Opcode::Convert:
+        return {define(format("to_{}({})", name(node.lane), vector(argument(node, 0))))};
       case Opcode::Add:
       case Opcode::Subtract:
-        return add_or_subtract(node);
+        return node.lane == Lane::I32 ? add_or_subtract(node) : apply(node);
       case Opcode::Clamp:
-        return clamp(id);
+        return node.lane == Lane::I32 ? clamp(id) : apply(node);
       case Opcode::Rescale:
+      case Opcode::RescaleOnce:
         return rescale(id);
       default:
         return apply(node);
@@ -70,25 +86,41 @@ class ExpressionWriter {
   }
 
   Value read_side(const ir::View& side) {
-    std::vector<int32_t> known = column_values(graph_, side, op_.shape, columns_);
+    std::vector<ir::Value> known = column_values(builder_.graph(), side, op_.shape, setting_.columns);
     if (!known.empty()) return {.known = std::move(known)};
+    return read(prepare_side(builder_, side, op_.shape, setting_.columns), builder_.element(side));
+  }
 
+  Value read(SideInput input, ElementType type) {
     constexpr std::string_view kReads[] = {"splat({}[0])", "splat({}[at.row])", "load({} + at.column)",
                                            "load({} + at.index)"};
-    const ElementType element = graph_[side.tensor].type.element;
-    const SideInput input = prepare_side(builder_, side, op_.shape, columns_);
-    const std::string elements = pointer(stored_type(element), "side", input.pointer);
-    return {define(npu::format(fmt::runtime(kReads[static_cast<int>(input.access)]), elements)),
-            stored_offset(element)};
+    const std::string elements = members_.pointer(stored_type(type), "side", input.address);
+    return {define(npu::format(fmt::runtime(kReads[static_cast<int>(input.access)]), elements)), stored_offset(type)};
   }
 
   Value look_up(const ir::Node& node) {
     const ir::View& table = op_.sides[node.value];
-    const Shape shape = {element_count(table.shape)};
-    const std::vector<int32_t> entries = column_values(graph_, {table.tensor, shape}, shape, shape[0]);
-    const std::string start = pointer("int32_t", "table", builder_.table("int32_t", entries));
-    const std::string last = member("int32_t", "last", std::to_string(shape[0] - 1));
+    const int64_t size = element_count(table.shape);
+    const std::vector<ir::Value> entries = column_values(builder_.graph(), {table.tensor, {size}}, {size}, size);
+    const Interval indices = ranges_[node.arguments[0]];
+    if (byte_size(builder_.element(table)) == 1 && indices.max - indices.min < ByteTable::kEntries &&
+        argument(node, 0).known.empty()) {
+      return look_up_byte(entries, stored_offset(builder_.element(table)), argument(node, 0), indices);
+    }
+    const std::string start = members_.array("table", node.lane, entries);
+    const std::string last = members_.number(Lane::I32, size - 1);
     return {define(format("look_up({}, {}, {})", start, last, vector(argument(node, 0))))};
+  }
+
+  // The table is laid out by the low byte of the index's vector, which saves adding the offset and clamping.
+  Value look_up_byte(std::span<const ir::Value> entries, int32_t offset, const Value& index, Interval indices) {
+    ByteTable table = {};
+    for (int64_t i = indices.min; i <= indices.max; ++i) {
+      const auto slot = static_cast<uint8_t>(i - index.offset);
+      table.words[slot] = table.bytes[slot] = entries[std::clamp<int64_t>(i, 0, std::ssize(entries) - 1)] - offset;
+    }
+    const std::string start = members_.pointer("highway::ByteTable", "table", builder_.constant(std::vector{table}));
+    return {define(format("look_up({}, {})", start, index.vector)), offset};
   }
 
   Value add_or_subtract(const ir::Node& node) {
@@ -99,12 +131,12 @@ class ExpressionWriter {
       return a;
     }
     if (!a.known.empty() || !b.is_scalar()) return apply(node);
-    return {a.vector, static_cast<int32_t>(ir::compute(node.opcode, ir::Lane::I32, a.offset, b.known[0]))};
+    return {a.vector, static_cast<int32_t>(ir::compute(node.opcode, Lane::I32, a.offset, b.known[0]))};
   }
 
   // Whether `node` adds a constant to the core's result, and nothing else sees that result.
   bool is_bias(const ir::Node& node) const {
-    if (adds_bias_ == CoreAddsBias::No || node.opcode != Opcode::Add || argument(node, 1).known.empty()) return false;
+    if (!setting_.core_adds_bias || node.opcode != Opcode::Add || argument(node, 1).known.empty()) return false;
     const auto is_core = [&](ir::NodeId id) { return op_.expression[id].opcode == Opcode::Core; };
     if (!is_core(node.arguments[0]) || is_core(op_.expression.result())) return false;
     int64_t reads = 0;
@@ -125,9 +157,14 @@ class ExpressionWriter {
     if (!x.known.empty() || !value_range(ElementType::I32).contains({least - x.offset, greatest - x.offset})) {
       return apply(node);
     }
-    const bool store_clamps_low = id == op_.expression.result() && low <= floors_[id];
-    const std::string raised = store_clamps_low ? x.vector : format("maximum({}, {})", x.vector, splat(low - x.offset));
-    return {define(format("minimum({}, {})", raised, splat(high - x.offset))), x.offset};
+    const bool is_stored = id == op_.expression.result();
+    const bool store_clamps_low = is_stored && low <= floors_[id];
+    const bool store_clamps_high =
+        is_stored && high >= value_range(setting_.output_type).max && !wraps_in_storage(range);
+    std::string code = x.vector;
+    if (!store_clamps_low) code = format("maximum({}, {})", code, splat(low - x.offset));
+    if (!store_clamps_high) code = format("minimum({}, {})", code, splat(high - x.offset));
+    return {define(code), x.offset};
   }
 
   Value rescale(ir::NodeId id) {
@@ -137,15 +174,15 @@ class ExpressionWriter {
     if (multiplier.known.empty() || shift.known.empty()) return apply(node);
 
     const auto [x, left] = without_shift_left(node.arguments[0]);
-    const std::optional<ScalingPlan> plan =
-        plan_scaling({ranges_[x], left, multiplier.known, shift.known, floors_[id] < 0});
+    const std::optional<ScalingPlan> plan = plan_scaling(
+        {ranges_[x], left, multiplier.known, shift.known, node.opcode == Opcode::Rescale, floors_[id] < 0});
     if (!plan) return apply(node);
 
     const std::string input = vector(values_[x]);
     const bool is_uniform = multiplier.is_scalar() && shift.is_scalar();
     const bool halves = is_uniform && multiplier.known[0] == 1 << 30 && shift.known[0] == 0;
     if (halves && left > 0) return {define(format("hn::Shl({}, {})", input, splat(left - 1)))};
-    const std::string groups = pointer("highway::Scaling", "scaling", builder_.table("highway::Scaling", plan->groups));
+    const std::string groups = members_.pointer("highway::Scaling", "scaling", builder_.constant(plan->groups));
     return {define(format("scale<{}, {}>({}, {}, {})", plan->shifts_left, plan->is_signed, input, groups,
                           is_uniform ? "0" : "at.column"))};
   }
@@ -166,63 +203,52 @@ class ExpressionWriter {
     return {define(format("{}({})", name(node.opcode), join(arguments, ", ")))};
   }
 
+  bool wraps_in_storage(Interval values) const { return values.max - stored_offset(setting_.output_type) > INT32_MAX; }
+
   // The store saturates, so nothing is left to do but to make an i8 unsigned without wrapping around.
   std::string stored_result() {
-    const int32_t offset = -stored_offset(graph_[op_.output].type.element);
     Value result = values_.back();
+    if (result.lane != Lane::I32) return vector(result);
     if (!result.known.empty()) result = {vector(result)};
-    if (ranges_.back().max + offset > INT32_MAX) result = {format("minimum({}, splat(INT8_MAX))", vector(result))};
-    return vector({result.vector, scalar::add(result.offset, offset)});
+    if (wraps_in_storage(ranges_.back())) result = {format("minimum({}, splat(INT8_MAX))", vector(result))};
+    return vector({result.vector, scalar::subtract(result.offset, stored_offset(setting_.output_type))});
   }
 
   const Value& argument(const ir::Node& node, int index) const { return values_[node.arguments[index]]; }
 
   std::string vector(const Value& value) {
-    if (value.is_scalar()) return splat(value.known[0]);
-    if (!value.known.empty()) {
-      return format("load({} + at.column)", pointer("int32_t", "constants", builder_.table("int32_t", value.known)));
-    }
+    if (value.is_scalar()) return splat(value.known[0], value.lane);
+    if (!value.known.empty())
+      return format("load({} + at.column)", members_.array("constants", value.lane, value.known));
     return value.offset == 0 ? value.vector : format("add({}, {})", value.vector, splat(value.offset));
   }
 
-  std::string splat(int64_t value) { return format("splat({})", member("int32_t", "constant", std::to_string(value))); }
-
-  std::string pointer(std::string_view type, std::string_view role, std::string value) {
-    return member(format("const {}*", type), role, std::move(value));
-  }
-
-  std::string member(std::string_view type, std::string_view role, std::string value) {
-    std::string name = format("{}{}", role, arguments_.size());
-    append(members_, "  {} {};\n", type, name);
-    arguments_.push_back(std::move(value));
-    return name;
+  std::string splat(ir::Value value, Lane lane = Lane::I32) {
+    return format("splat({})", members_.number(lane, value));
   }
 
   std::string define(std::string_view code) {
     std::string name = format("v{}", values_.size());
-    append(statements_, "    [[maybe_unused]] const Vector {} = {};\n", name, code);
+    append(statements_, "    [[maybe_unused]] const auto {} = {};\n", name, code);
     return name;
   }
 
   Builder& builder_;
-  const ir::Graph& graph_;
   const ir::Operator& op_;
-  int64_t columns_;
-  CoreAddsBias adds_bias_;
+  const Setting& setting_;
   std::vector<Interval> ranges_;
   std::vector<int64_t> floors_;
 
   std::vector<Value> values_;  // One for each node so far.
-  std::vector<int32_t> biases_;
-  std::string members_;
-  std::vector<std::string> arguments_;  // One for each member.
+  std::vector<ir::Value> biases_;
+  Members members_;
   std::string statements_;
 };
 
 }  // namespace
 
-FusedExpression write_expression(Builder& builder, const ir::Operator& op, int64_t columns, CoreAddsBias adds_bias) {
-  return ExpressionWriter(builder, op, columns, adds_bias).write();
+FusedExpression write_expression(Builder& builder, const ir::Operator& op, const Setting& setting) {
+  return ExpressionWriter(builder, op, setting).write();
 }
 
 }  // namespace npu::highway

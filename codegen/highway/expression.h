@@ -2,6 +2,7 @@
 // member, never a literal, so that layers that differ only in their numbers share one struct.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,14 +10,21 @@
 
 namespace npu::highway {
 
-struct FusedExpression {
-  std::string object;           // "Expression2{...}"
-  std::vector<int32_t> biases;  // What the core must add to its results: nothing, one value, or one for each column.
+// What an expression is written for.
+struct Setting {
+  int64_t columns = 1;  // Of the matrix that the kernel sees the results as.
+  Address output;
+  ElementType output_type = ElementType::I8;
+  bool core_adds_bias = false;
+  std::optional<Address> stored_core;  // Where the core's results lie, if an earlier step made them.
 };
 
-enum class CoreAddsBias : bool { No, Yes };
+struct FusedExpression {
+  std::string type;
+  std::vector<Argument> arguments;
+  std::vector<ir::Value> biases;  // What the core must add to its results: nothing, one value, or one for each column.
+};
 
-// For a kernel that sees the results as rows of `columns`.
-FusedExpression write_expression(Builder& builder, const ir::Operator& op, int64_t columns, CoreAddsBias adds_bias);
+FusedExpression write_expression(Builder& builder, const ir::Operator& op, const Setting& setting);
 
 }  // namespace npu::highway

@@ -1,157 +1,57 @@
 #include "codegen/highway/generate.h"
 
-#include <llvm/ADT/StringExtras.h>
-
-#include "codegen/highway/cores.h"
-#include "codegen/highway/kernels/layout.h"
-#include "support/base/diagnostic.h"
-#include "support/base/embedded_file.h"
-#include "support/base/format.h"
-#include "support/base/text.h"
+#include "codegen/highway/contraction.h"
+#include "codegen/highway/copies.h"
+#include "codegen/highway/fusion.h"
+#include "codegen/highway/reduction.h"
 
 namespace npu::highway {
-
-EmbeddedFiles kernel_files();  // Each after those that it includes.
-
 namespace {
 
-constexpr std::string_view kPreamble = R"(#ifndef HWY_COMPILE_ONLY_STATIC
-#define HWY_COMPILE_ONLY_STATIC
-#endif
-
-// GCC spoils a register tile in two ways. Its partial redundancy elimination keeps two copies of each sum, and when
-// it tunes for AMD it loads a vector again for each use.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC optimize("no-tree-pre")
-#ifdef __x86_64__
-#pragma GCC target("tune=icelake-server")
-#endif
-#endif
-
-)";
-
-std::string paste_kernels() {
-  std::string text(kPreamble);
-  for (const EmbeddedFile& file : kernel_files()) {
-    append(text, "// ---- {}\n", file.path);
-    for (const llvm::StringRef line : llvm::split(file.text, '\n')) {
-      if (!line.starts_with("#include \"") && line != "#pragma once") append(text, "{}\n", std::string_view(line));
-    }
-  }
-  return text;
-}
-
-std::string describe(const ir::Tensor& tensor) {
-  return format("{} {}", to_string(tensor.type), string_literal(tensor.name));
-}
-
-void write_transfer(Builder& builder, ir::TensorId id, std::string from, std::string to) {
+void write_transfer(Builder& builder, std::string_view kernel, size_t port, ir::TensorId id) {
   const TensorType& type = builder.graph()[id].type;
-  builder.call("transfer", {std::move(from), std::move(to), std::to_string(type.bytes()),
-                            std::to_string(-stored_offset(type.element))});
+  const Transfer plan = {static_cast<int64_t>(port), builder.tensor(id), type.bytes(), -stored_offset(type.element)};
+  builder.add_step(kernel, plan, builder.count_parts(cycles_to_copy(type.bytes())));
 }
 
-// The source is the model's part alone: its expressions, and `run`.
-Program write_model(const ir::Graph& graph) {
-  Builder builder(graph);
-  for (size_t i = 0; i < graph.inputs.size(); ++i) {
-    const ir::TensorId id = graph.inputs[i];
-    builder.start_step(describe(graph[id]));
-    write_transfer(builder, id, format("inputs[{}]", i), builder.tensor(id));
-  }
-  std::map<ir::TensorId, size_t> output_ports;
-  for (size_t i = 0; i < graph.outputs.size(); ++i) output_ports[graph.outputs[i]] = i;
-  for (const ir::Operator& op : graph.operators) {
-    builder.start_step(format("{} makes {}", string_literal(op.name()), describe(graph[op.output])));
-    std::visit(
-        [&](const auto& core) {
-          if constexpr (requires { write_operator(builder, op, core); }) {
-            write_operator(builder, op, core);
-          } else {
-            fail("the Highway back end lacks the core of '{}'", op.name());
-          }
-        },
-        op.core);
-    builder.call("if (show) show", {"context", std::to_string(op.output), builder.tensor(op.output)});
-    if (const auto port = output_ports.find(op.output); port != output_ports.end()) {
-      write_transfer(builder, op.output, builder.tensor(op.output), format("outputs[{}]", port->second));
-    }
-  }
-  return std::move(builder).finish();
-}
-
-std::string with_kernels(std::string_view model) {
-  return format(R"({}// ---- The model
-
-HWY_BEFORE_NAMESPACE();
-namespace npu::simd::HWY_NAMESPACE {{
-namespace {{
-
-{}
-}}  // namespace
-}}  // namespace npu::simd::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-)",
-                paste_kernels(), model);
-}
-
-// Compilers read a string many times faster than a list of numbers.
-std::string spell_constants(ByteSpan bytes) {
-  constexpr size_t kBytesPerLine = 28;
-  std::string text;
-  for (size_t start = 0; start < bytes.size(); start += kBytesPerLine) {
-    append(text, "\n    {}", string_literal(as_text(bytes).substr(start, kBytesPerLine)));
-  }
-  return text;
-}
-
-std::string list_ports(const ir::Graph& graph, std::string_view array, const std::vector<ir::TensorId>& ids) {
-  std::string text;
-  for (size_t i = 0; i < ids.size(); ++i) append(text, "//   {}[{}]: {}\n", array, i, describe(graph[ids[i]]));
-  return text;
+void write_operator(Builder& builder, LayerCache& layers, const ir::Operator& op) {
+  builder.free_scratch();
+  std::visit(
+      [&]<typename Core>(const Core& core) {
+        if constexpr (std::is_same_v<Core, ir::Contraction>) {
+          write_core(builder, op, core, layers);
+        } else {
+          write_core(builder, op, core);
+        }
+      },
+      op.core);
+  builder.add_milestone(op.output);
 }
 
 }  // namespace
 
-Program generate(const ir::Graph& graph) {
-  Program program = write_model(graph);
-  program.source = format(R"({}
-#pragma GCC visibility push(default)
+Program generate(const ir::Graph& graph, int threads) {
+  Builder builder(graph, threads);
+  for (size_t port = 0; port < graph.inputs.size(); ++port) {
+    write_transfer(builder, "take_input", port, graph.inputs[port]);
+  }
 
-extern "C" void {}(const uint8_t* constants, uint8_t* arena, const void* const* inputs, void* const* outputs,
-                   void (*show)(void*, int, const void*), void* context) {{
-  npu::simd::HWY_NAMESPACE::run(constants, arena, inputs, outputs, show, context);
-}}
+  std::map<ir::TensorId, size_t> output_ports;
+  for (size_t port = 0; port < graph.outputs.size(); ++port) output_ports[graph.outputs[port]] = port;
+  LayerCache layers;
+  for (const ir::Operator& op : graph.operators) {
+    write_operator(builder, layers, op);
+    if (const auto port = output_ports.find(op.output); port != output_ports.end()) {
+      write_transfer(builder, "give_output", port->second, op.output);
+    }
+  }
 
-extern "C" const char* {}() {{ return hwy::TargetName(HWY_TARGET); }}
-
-#pragma GCC visibility pop
-)",
-                          with_kernels(program.source), kRunSymbol, kTargetSymbol);
-  return program;
-}
-
-std::string generate_standalone(const ir::Graph& graph) {
-  const Program program = write_model(graph);
-  return format(
-      R"(// Generated by npu-cc. Compile as C++20 with Highway's headers, optimised, for the CPU that will run it.
-//
-//   extern "C" const size_t npu_model_arena_bytes;
-//   extern "C" void npu_model_run(void* arena, const void* const* inputs, void* const* outputs);
-//
-// The arena is working memory on a {0}-byte boundary. Calls at the same time each need their own.
-{1}{2}
-{3}
-alignas({0}) static const uint8_t kConstants[] ={4};
-
-extern "C" const size_t npu_model_arena_bytes = {5};
-
-extern "C" void npu_model_run(void* arena, const void* const* inputs, void* const* outputs) {{
-  npu::simd::HWY_NAMESPACE::run(kConstants, static_cast<uint8_t*>(arena), inputs, outputs, nullptr, nullptr);
-}}
-)",
-      kAlignment, list_ports(graph, "inputs", graph.inputs), list_ports(graph, "outputs", graph.outputs),
-      with_kernels(program.source), spell_constants(program.constants), program.arena_bytes);
+  // Last, because any operator may read a state's old value.
+  for (const ir::State& state : graph.states) {
+    write_copy(builder, builder.tensor(state.after), builder.tensor(state.before), 1,
+               {{graph[state.after].type.bytes()}});
+  }
+  return std::move(builder).finish();
 }
 
 }  // namespace npu::highway

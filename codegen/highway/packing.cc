@@ -1,22 +1,26 @@
 #include "codegen/highway/packing.h"
 
 #include <algorithm>
+#include <limits>
 
-#include "codegen/highway/builder.h"
+#include "codegen/highway/memory.h"
 #include "support/arithmetic/scalar.h"
 
 namespace npu::highway {
 namespace {
 
-// The columns of one block, and the input bytes that each of them reads.
+bool has_floats(const Band& band) { return band.element_size == 4; }
+
+// The columns of one block, and the input elements that each of them reads.
 class Block {
  public:
   Block(const ir::Contraction& core, const Band& band, Blocking blocking, int64_t first)
-      : core_(core),
-        band_(band),
-        first_(first),
-        lanes_(std::min(blocking.width, blocking.merged_pixels * filters() - first)) {}
+      : core_(core), band_(band), first_(first) {
+    const int64_t alike = count_alike_columns(core, band, blocking.merged_pixels);
+    lanes_ = std::min(blocking.width, alike - first % alike);
+  }
 
+  int64_t first() const { return first_; }
   int64_t lanes() const { return lanes_; }
   int64_t filter(int64_t lane) const { return (first_ + lane) % filters(); }
 
@@ -28,19 +32,19 @@ class Block {
     for (int64_t row = 0; row < core_.rows.taps; ++row) {
       for (int64_t column = 0; column < core_.columns.taps; ++column) {
         const int64_t tap = start + band_.offset(row, column, 0);
-        for (int64_t channel = 0; channel < depth; ++channel) visit(tap + channel);
+        for (int64_t channel = 0; channel < depth; ++channel) visit(tap + channel * band_.element_size);
       }
     }
   }
 
-  // The fewest quads that hold every byte that the block reads, by rising offset.
+  // The fewest quads that hold every element that the block reads, by rising offset. That is also the weights' order.
   std::vector<int64_t> cover_with_quads() const {
     std::vector<int64_t> offsets;
     for (int64_t lane = 0; lane < lanes_; ++lane) {
       if (lane > 0 && origin(lane) == origin(lane - 1)) continue;
       for_each_offset(lane, [&](int64_t offset) { offsets.push_back(offset); });
     }
-    std::ranges::sort(offsets);
+    if (!std::ranges::is_sorted(offsets)) std::ranges::sort(offsets);
     std::vector<int64_t> quads;
     for (const int64_t offset : offsets) {
       if (quads.empty() || offset >= quads.back() + 4) quads.push_back(offset);
@@ -51,11 +55,11 @@ class Block {
  private:
   int64_t filters() const { return core_.weights.shape[0]; }
 
-  // The offset of the lane's first byte, less what the lane's place in a load of many quads already gives.
+  // The offset of the lane's first element, less what the lane's place in a load of many quads already gives.
   int64_t origin(int64_t lane) const {
     const int64_t channel = filter(lane) / (filters() / core_.groups) * core_.weights.shape[3];
     const int64_t pixel = (first_ + lane) / filters();
-    return pixel * band_.column_stride + band_.offset(0, 0, channel) - (band_.is_depthwise() ? 4 * lane : 0);
+    return pixel * band_.column_stride + band_.offset(0, 0, channel) - (band_.is_depthwise ? 4 * lane : 0);
   }
 
   const ir::Contraction& core_;
@@ -64,69 +68,129 @@ class Block {
   int64_t lanes_;
 };
 
-// One step, or several if a weight less its zero point is too large for an i8, or none if all are zero.
-void add_steps(PackedFilters& packed, int64_t offset, std::span<int16_t> weights) {
-  while (std::ranges::any_of(weights, [](int16_t weight) { return weight != 0; })) {
-    packed.step_offsets.push_back(offset);
-    const size_t start = packed.weights.size();
-    packed.weights.resize(start + weights.size());
-    for (int8_t* part = &packed.weights[start]; int16_t& weight : weights) {
-      *part = static_cast<int8_t>(std::clamp<int16_t>(weight, INT8_MIN, INT8_MAX));
-      weight -= *part++;
-    }
+// `Weight` is the type that the kernel reads. Until they are packed, weights are `Exact`.
+template <typename Weight>
+class Packer {
+ public:
+  Packer(const ir::Graph& graph, const ir::Contraction& core, int64_t width)
+      : core_(core),
+        tensor_(graph[core.weights.tensor]),
+        stored_zero_(core.input_zero - stored_offset(graph[core.input.tensor].type.element)),
+        step_size_(width * kInQuad) {}
+
+  void add(const Block& block) {
+    const std::vector<int64_t> quads = block.cover_with_quads();
+    std::vector<Exact> weights(quads.size() * step_size_);
+    for (int64_t lane = 0; lane < block.lanes(); ++lane) spread_filter(block, lane, quads, weights);
+
+    FilterBlock packed = {block.first(), block.lanes(), std::ssize(packed_.step_offsets), 0,
+                          std::ssize(packed_.weights)};
+    for (size_t i = 0; i < quads.size(); ++i)
+      add_steps(quads[i], std::span(weights).subspan(i * step_size_, step_size_));
+    packed.steps = std::ssize(packed_.step_offsets) - packed.first_step;
+    packed_.blocks.push_back(packed);
   }
-}
 
-void pack_block(PackedFilters& packed, const ir::Graph& graph, const ir::Contraction& core, const Block& block,
-                int64_t column, int64_t width) {
-  const ir::Tensor& tensor = graph[core.weights.tensor];
-  const bool is_signed = tensor.type.element == ElementType::I8;
-  const int64_t filter_size = tensor.type.bytes() / core.weights.shape[0];
-  const int32_t stored_zero = core.input_zero - stored_offset(graph[core.input.tensor].type.element);
-  const std::vector<int64_t> quads = block.cover_with_quads();
+  PackedFilters finish() && { return std::move(packed_); }
 
-  std::vector<int16_t> weights(quads.size() * width * 4);
-  for (int64_t lane = 0; lane < block.lanes(); ++lane) {
-    const uint8_t* next = tensor.constant->data() + block.filter(lane) * filter_size;
+ private:
+  static constexpr bool kIsFloat = std::is_floating_point_v<Weight>;
+  static constexpr int64_t kInQuad = 4 / sizeof(Weight);
+  using Exact = std::conditional_t<kIsFloat, float, int16_t>;
+
+  Exact read(int64_t index) const {
+    const uint8_t* const data = tensor_.constant->data();
+    if constexpr (kIsFloat) return load_float(tensor_.type.element, data, index);
+    return (tensor_.type.element == ElementType::I8 ? static_cast<int8_t>(data[index]) : data[index]) -
+           core_.weight_zero;
+  }
+
+  // Puts each of the lane's weights into the quad that holds its input.
+  void spread_filter(const Block& block, int64_t lane, std::span<const int64_t> quads, std::span<Exact> weights) {
+    int64_t next = block.filter(lane) * (element_count(core_.weights.shape) / core_.weights.shape[0]);
     auto quad = quads.begin();
     int32_t sum = 0;
     block.for_each_offset(lane, [&](int64_t offset) {
+      if (offset >= *quad + 4 && quad + 1 < quads.end()) ++quad;
       if (offset < *quad || offset >= *quad + 4) quad = std::ranges::upper_bound(quads, offset) - 1;
-      const int32_t weight = (is_signed ? static_cast<int8_t>(*next) : *next) - core.weight_zero;
-      weights[((quad - quads.begin()) * width + lane) * 4 + offset - *quad] = static_cast<int16_t>(weight);
-      sum = scalar::add(sum, weight);
-      ++next;
+      const Exact weight = read(next++);
+      weights[(quad - quads.begin()) * step_size_ + lane * kInQuad + (offset - *quad) / sizeof(Weight)] = weight;
+      if constexpr (!kIsFloat) sum = scalar::add(sum, weight);
     });
-    packed.biases[column + lane] = scalar::multiply(sum, -stored_zero);
+    packed_.biases.push_back(scalar::multiply(sum, -stored_zero_));
   }
 
-  const int64_t first_step = std::ssize(packed.step_offsets);
-  for (size_t i = 0; i < quads.size(); ++i)
-    add_steps(packed, quads[i], std::span(weights).subspan(i * width * 4, width * 4));
-  packed.blocks.push_back({column, first_step, std::ssize(packed.step_offsets) - first_step});
+  // Integers get several steps if a weight less its zero point is too large for its type, and none if all are zero.
+  void add_steps(int64_t offset, std::span<Exact> weights) {
+    const auto any_is_left = [&] { return std::ranges::any_of(weights, [](Exact weight) { return weight != 0; }); };
+    for (bool goes_on = kIsFloat || any_is_left(); goes_on; goes_on = !kIsFloat && any_is_left()) {
+      packed_.step_offsets.push_back(offset);
+      packed_.weights.resize(packed_.weights.size() + weights.size() * sizeof(Weight));
+      uint8_t* const step = std::to_address(packed_.weights.end() - weights.size() * sizeof(Weight));
+      for (size_t i = 0; i < weights.size(); ++i) store(step + i * sizeof(Weight), take_part(weights[i]));
+    }
+  }
+
+  static Weight take_part(Exact& weight) {
+    if constexpr (kIsFloat) return weight;
+    const Exact part =
+        std::clamp<Exact>(weight, std::numeric_limits<Weight>::min(), std::numeric_limits<Weight>::max());
+    weight -= part;
+    return static_cast<Weight>(part);
+  }
+
+  const ir::Contraction& core_;
+  const ir::Tensor& tensor_;
+  int32_t stored_zero_;
+  int64_t step_size_;
+  PackedFilters packed_;
+};
+
+// Calls `visit` with each block in order, for as long as it returns true.
+template <typename Visit>
+void for_each_block(const ir::Contraction& core, const Band& band, Blocking blocking, const Visit& visit) {
+  for (int64_t column = 0; column < blocking.merged_pixels * core.weights.shape[0];) {
+    const Block block(core, band, blocking, column);
+    if (!visit(block)) return;
+    column += block.lanes();
+  }
+}
+
+template <typename Weight>
+PackedFilters pack_as(const ir::Graph& graph, const ir::Contraction& core, const Band& band, Blocking blocking) {
+  Packer<Weight> packer(graph, core, blocking.width);
+  for_each_block(core, band, blocking, [&](const Block& block) {
+    packer.add(block);
+    return true;
+  });
+  return std::move(packer).finish();
 }
 
 }  // namespace
 
+int64_t count_alike_columns(const ir::Contraction& core, const Band& band, int64_t merged_pixels) {
+  const int64_t filters = core.weights.shape[0];
+  return has_floats(band) && !band.is_depthwise ? filters / core.groups : merged_pixels * filters;
+}
+
+bool can_merge_pixels(const ir::Contraction& core, const Band& band) {
+  return !has_floats(band) || (band.is_depthwise && band.column_stride == 4 * core.groups);
+}
+
 PackedFilters pack_filters(const ir::Graph& graph, const ir::Contraction& core, const Band& band, Blocking blocking) {
-  const int64_t columns = round_up(blocking.merged_pixels * core.weights.shape[0], kColumnGroup);
-  PackedFilters packed = {.biases = std::vector<int32_t>(columns)};
-  for (int64_t next = 0; next < columns; next += blocking.width) {
-    const int64_t column = std::min(next, columns - blocking.width);  // The last block overlaps the one before it.
-    pack_block(packed, graph, core, Block(core, band, blocking, column), column, blocking.width);
-  }
-  return packed;
+  if (band.element_size == 1) return pack_as<int8_t>(graph, core, band, blocking);
+  return has_floats(band) ? pack_as<float>(graph, core, band, blocking) : pack_as<int16_t>(graph, core, band, blocking);
 }
 
 double estimate_steps(const ir::Contraction& core, const Band& band, Blocking blocking) {
   // Blocks differ only in how many merged pixels or groups they span, which the first few show.
   constexpr int64_t kBlocksToSample = 4;
-  const int64_t blocks =
-      std::min(ceil_div(blocking.merged_pixels * core.weights.shape[0], blocking.width), kBlocksToSample);
+  int64_t blocks = 0;
   int64_t steps = 0;
-  for (int64_t block = 0; block < blocks; ++block) {
-    steps += std::ssize(Block(core, band, blocking, block * blocking.width).cover_with_quads());
-  }
+  for_each_block(core, band, blocking, [&](const Block& block) {
+    steps += std::ssize(block.cover_with_quads());
+    return ++blocks < kBlocksToSample;
+  });
   return static_cast<double>(steps) / blocks;
 }
 

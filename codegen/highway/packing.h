@@ -2,6 +2,9 @@
 //
 // A layer with few filters would leave most lanes idle, so neighbouring pixels can be merged into one that has all
 // their filters. Those of the later pixels just read further to the right, and have zero weights elsewhere.
+//
+// With floats, a zero weight is not the same as none: it makes a NaN of an infinite input. So there all the filters of
+// a block must take the same steps, and every step is taken.
 #pragma once
 
 #include <vector>
@@ -12,19 +15,24 @@ namespace npu::highway {
 
 struct Blocking {
   int64_t merged_pixels = 1;
-  int64_t width = kColumnGroup;  // Filters in a block.
+  int64_t width = kColumnGroup;  // The most filters in a block.
 };
 
 struct PackedFilters {
   std::vector<FilterBlock> blocks;
   std::vector<int64_t> step_offsets;
-  std::vector<int8_t> weights;
+  Bytes weights;
   std::vector<int32_t> biases;  // For each column, what takes the input's zero point off its sum.
 };
 
+// The columns are cut into stretches of this many, and no block crosses from one into the next.
+int64_t count_alike_columns(const ir::Contraction& core, const Band& band, int64_t merged_pixels);
+
+bool can_merge_pixels(const ir::Contraction& core, const Band& band);
+
 PackedFilters pack_filters(const ir::Graph& graph, const ir::Contraction& core, const Band& band, Blocking blocking);
 
-// For an average block, if every weight is needed and fits an i8.
+// For an average block, if every weight is needed and fits its type.
 double estimate_steps(const ir::Contraction& core, const Band& band, Blocking blocking);
 
 }  // namespace npu::highway

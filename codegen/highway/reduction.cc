@@ -1,70 +1,85 @@
-// Calls the kernels of kernels/reduction-inl.h.
-#include <algorithm>
+#include "codegen/highway/reduction.h"
 
-#include "codegen/highway/cores.h"
-#include "codegen/highway/expression.h"
-#include "codegen/highway/kernels/layout.h"
-#include "codegen/highway/sides.h"
+#include "codegen/highway/copies.h"
+#include "codegen/highway/fusion.h"
 #include "support/base/format.h"
 
 namespace npu::highway {
 namespace {
 
-std::string kernel(std::string_view name, ir::Reducer reducer) {
+std::string_view spell(ir::Reducer reducer) {
   constexpr std::string_view kReducers[] = {"Sum", "Minimum", "Maximum"};
-  return format("{}<{}>", name, kReducers[static_cast<int>(reducer)]);
+  return kReducers[static_cast<int>(reducer)];
 }
 
-std::string elements(Builder& builder, ir::TensorId id) {
-  const ElementType type = builder.graph()[id].type.element;
-  return format("Elements<{}>{{{}, {}}}", stored_type(type), builder.tensor(id), stored_offset(type));
+int64_t count_parts(const Builder& builder, const ir::Operator& op, int64_t taps) {
+  return builder.count_parts(estimate_expression_cycles(op) +
+                             static_cast<double>(element_count(op.shape) * taps) / kColumnGroup);
 }
 
-std::string pooling_axis(Builder& builder, const ir::WindowAxis& axis, int64_t input_extent, int64_t output_extent) {
+PoolingAxis plan_axis(Builder& builder, const ir::WindowAxis& axis, int64_t input_extent, int64_t output_extent) {
   std::vector<Taps> taps(output_extent);
   for (int64_t position = 0; position < output_extent; ++position) {
     const int64_t start = position * axis.stride - axis.pad_before;
     const int64_t skipped = axis.taps_before(-start);
-    taps[position] = {start + skipped * axis.dilation, axis.taps_before(input_extent - start) - skipped};
+    const int64_t count = axis.taps_before(input_extent - start) - skipped;
+    taps[position] = {count > 0 ? start + skipped * axis.dilation : 0, count};
   }
-  return format("{{{}, {}, {}, {}}}", input_extent, output_extent, axis.dilation, builder.table("highway::Taps", taps));
+  return {input_extent, axis.dilation, builder.list(taps)};
 }
 
-// `results` is the operator's shape with the four dimensions of pooling.
-void write_pooling(Builder& builder, const ir::Operator& op, const ir::Pooling& core, const Shape& results) {
-  const Shape& input = core.input.shape;
-  const std::string expression = write_expression(builder, op, input[3], CoreAddsBias::No).object;
-  const std::string rows = pooling_axis(builder, core.rows, input[1], results[1]);
-  const std::string columns = pooling_axis(builder, core.columns, input[2], results[2]);
-  builder.call(kernel("pool", core.reducer),
-               {format("{{.batch = {}, .rows = {}, .columns = {}, .channels = {}}}", input[0], rows, columns, input[3]),
-                elements(builder, core.input.tensor), expression, builder.tensor(op.output)});
+// The core's input lies at `input`, and `results` is the operator's shape with the four dimensions of pooling.
+void write_pooling(Builder& builder, const ir::Operator& op, const ir::Pooling& core, Address input,
+                   const Shape& results) {
+  const Shape& shape = core.input.shape;
+  const ElementType type = builder.element(core.input);
+  const Pooling plan = {.input = input,
+                        .input_offset = stored_offset(type),
+                        .batch = shape[0],
+                        .rows = plan_axis(builder, core.rows, shape[1], results[1]),
+                        .columns = plan_axis(builder, core.columns, shape[2], results[2]),
+                        .channels = shape[3]};
+  const int64_t vectors = count_tile_vectors(op, plan.channels);
+  const int64_t parts =
+      std::min(count_parts(builder, op, core.rows.taps * core.columns.taps), std::max(shape[0], results[1]));
+  write_fused(builder, op, {plan.channels, vectors}, [&](const FusedExpression& expression) {
+    builder.add_step(format("pool<{}, {}, {}, {}, {}>", spell(core.reducer),
+                            stored_type(element_type(ir::lane_of(type))), stored_type(type), vectors, expression.type),
+                     plan, parts, expression.arguments);
+  });
+}
+
+void write_runs(Builder& builder, const ir::Operator& op, const ir::Reduction& core) {
+  const ElementType type = builder.element(core.input);
+  const Runs plan = {builder.tensor(core.input.tensor), stored_offset(type), core.input.shape[0], core.input.shape[1]};
+  write_fused(builder, op, {plan.count}, [&](const FusedExpression& expression) {
+    builder.add_step(format("reduce_runs<{}, {}, {}>", spell(core.reducer), stored_type(type), expression.type), plan,
+                     count_parts(builder, op, plan.length), expression.arguments);
+  });
 }
 
 }  // namespace
 
-void write_operator(Builder& builder, const ir::Operator& op, const ir::Map& /*core*/) {
-  const int64_t columns = longest_rows(op);
-  builder.call("map", {std::to_string(element_count(op.shape) / columns), std::to_string(columns),
-                       write_expression(builder, op, columns, CoreAddsBias::No).object, builder.tensor(op.output)});
+void write_core(Builder& builder, const ir::Operator& op, const ir::Pooling& core) {
+  write_pooling(builder, op, core, builder.tensor(core.input.tensor), op.shape);
 }
 
-void write_operator(Builder& builder, const ir::Operator& op, const ir::Pooling& core) {
-  write_pooling(builder, op, core, op.shape);
-}
-
-void write_operator(Builder& builder, const ir::Operator& op, const ir::Reduction& core) {
-  const int64_t outer = core.input.shape[0];
+void write_core(Builder& builder, const ir::Operator& op, const ir::Reduction& core) {
+  const ElementType type = builder.element(core.input);
   const int64_t length = core.input.shape[1];
-  const int64_t inner = core.input.shape[2];
-  if (inner > 1) {
-    const ir::Pooling whole_rows = {{core.input.tensor, {outer, 1, length, inner}}, {}, {.taps = length}, core.reducer};
-    write_pooling(builder, op, whole_rows, {outer, 1, 1, inner});
+  int64_t outer = core.input.shape[0];
+  int64_t inner = core.input.shape[2];
+  if (inner == 1 && length >= kColumnGroup && ir::lane_of(type) == ir::Lane::I32) {
+    write_runs(builder, op, core);
     return;
   }
-  builder.call(kernel("reduce_runs", core.reducer),
-               {std::to_string(outer), std::to_string(length), elements(builder, core.input.tensor),
-                write_expression(builder, op, outer, CoreAddsBias::No).object, builder.tensor(op.output)});
+  Address input = builder.tensor(core.input.tensor);
+  if (inner == 1) {  // Each run gets a lane of its own, which takes its elements in order.
+    input = write_transpose(builder, input, {type, {1, outer, length}});
+    std::swap(outer, inner);
+  }
+  const ir::Pooling whole_rows = {{core.input.tensor, {outer, 1, length, inner}}, {}, {.taps = length}, core.reducer};
+  write_pooling(builder, op, whole_rows, input, {outer, 1, 1, inner});
 }
 
 }  // namespace npu::highway

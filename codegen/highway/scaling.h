@@ -3,27 +3,30 @@
 //
 //   rescale(x) = (x * multiplier + 2^30 + 2^(30 + s) - (x < 0 ? 2^31 : 0)) >> (31 + s)
 //
-// The last term drops out where a ReLU or saturation makes all negative results alike.
+// The last term drops out where a ReLU or saturation makes all negative results alike. A rescale that rounds once has
+// only the addend 2^(30 + s).
 #pragma once
 
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "codegen/highway/kernels/layout.h"
+#include "codegen/highway/kernels/plans.h"
 #include "codegen/ir/graph.h"
 
 namespace npu::highway {
 
-// For each node, a value at or below which it no longer matters what the node's value is.
-std::vector<int64_t> node_floors(const ir::Graph& graph, const ir::Operator& op, std::span<const Interval> ranges);
+// For each i32 node, a value at or below which it no longer matters what the node's value is.
+std::vector<int64_t> node_floors(const ir::Expression& expression, ElementType output,
+                                 std::span<const Interval> ranges);
 
 // rescale(x << left, multiplier, shift). The multipliers and shifts are one for all columns, or one for each.
 struct Rescale {
   Interval x;
   int32_t left = 0;
-  std::span<const int32_t> multipliers;
-  std::span<const int32_t> shifts;
+  std::span<const ir::Value> multipliers;
+  std::span<const ir::Value> shifts;
+  bool rounds_twice = true;
   bool negatives_matter = true;
 };
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codegen/highway/kernels/layout.h"
+#include "codegen/highway/copies.h"
 
 namespace npu::highway {
 namespace {
@@ -18,22 +18,19 @@ bool is_stepwise(const Shape& side, const Shape& shape) {
   return is_periodic({side.rbegin(), side.rend()}, {shape.rbegin(), shape.rend()});
 }
 
-std::string expand(Builder& builder, const ir::View& side, const Shape& shape) {
-  std::vector<Dimension> dimensions(shape.size());
-  int64_t stride = 1;
-  for (int64_t axis = std::ssize(shape) - 1; axis >= 0; --axis) {
-    dimensions[axis] = {shape[axis], side.shape[axis] == 1 ? 0 : stride};
-    stride *= side.shape[axis];
+Address expand(Builder& builder, const ir::View& side, const Shape& shape) {
+  ir::Piece piece = {side, Shape(shape.size()), shape, ir::row_major_strides(side.shape)};
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (side.shape[axis] == 1) piece.strides[axis] = 0;
   }
-  std::string expanded = builder.scratch({builder.graph()[side.tensor].type.element, shape});
-  builder.call("expand", {builder.tensor(side.tensor), expanded, builder.table("highway::Dimension", dimensions),
-                          std::to_string(shape.size())});
+  const plan::Copy copy = plan::list_copies({.core = ir::Move{{piece}}, .shape = shape}).front();
+  const int64_t size = byte_size(builder.element(side));
+  const Address expanded = builder.scratch(element_count(shape) * size);
+  write_copy(builder, builder.tensor(side.tensor), expanded, size, copy.axes);
   return expanded;
 }
 
-}  // namespace
-
-int64_t longest_rows(const ir::Operator& op) {
+int64_t longest_unbroken_rows(const ir::Operator& op) {
   const auto suits = [&](const ir::Node& node, int64_t first_axis) {
     if (node.opcode != ir::Opcode::Side) return true;
     const Shape& side = op.sides[node.value].shape;
@@ -47,13 +44,35 @@ int64_t longest_rows(const ir::Operator& op) {
   return element_count({op.shape.begin() + first_axis, op.shape.end()});
 }
 
-std::vector<int32_t> column_values(const ir::Graph& graph, const ir::View& side, const Shape& shape, int64_t columns) {
+// Whether the side input lets rows of `columns` be joined end to end.
+bool lets_rows_join(const ir::Graph& graph, const ir::View& side, const Shape& shape, int64_t columns) {
+  const int64_t count = element_count(side.shape);
+  return count == 1 || side.shape == shape ||
+         (graph[side.tensor].constant && is_periodic(side.shape, shape) && columns % count == 0);
+}
+
+}  // namespace
+
+int64_t longest_rows(const ir::Graph& graph, const ir::Operator& op) {
+  constexpr int64_t kLongestJoinedRows = 256;  // Each constant is repeated that far.
+  const int64_t columns = longest_unbroken_rows(op);
+  const auto allows_joining = [&](const ir::Node& node) {
+    return node.opcode != ir::Opcode::Side || lets_rows_join(graph, op.sides[node.value], op.shape, columns);
+  };
+  if (!std::ranges::all_of(op.expression.nodes, allows_joining)) return columns;
+  int64_t joined = std::max<int64_t>(kLongestJoinedRows / columns, 1);
+  while (element_count(op.shape) % (joined * columns) != 0) --joined;
+  return joined * columns;
+}
+
+std::vector<ir::Value> column_values(const ir::Graph& graph, const ir::View& side, const Shape& shape,
+                                     int64_t columns) {
   const ir::Tensor& tensor = graph[side.tensor];
   const int64_t count = element_count(side.shape);
   if (!tensor.constant || !is_periodic(side.shape, shape) || columns % count != 0) return {};
-  std::vector<int32_t> values(count == 1 ? 1 : columns);
+  std::vector<ir::Value> values(count == 1 ? 1 : columns);
   for (int64_t i = 0; i < std::ssize(values); ++i) {
-    values[i] = load_element(tensor.type.element, tensor.constant->data(), i % count);
+    values[i] = ir::load_value(tensor.type.element, tensor.constant->data(), i % count);
   }
   return values;
 }

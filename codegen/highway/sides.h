@@ -2,27 +2,27 @@
 // broadcast side input is read in that view.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "codegen/highway/builder.h"
 
 namespace npu::highway {
 
-// The longest rows along which each of the operator's side inputs either stays the same or advances one by one.
-int64_t longest_rows(const ir::Operator& op);
+// The longest rows along which each of the operator's side inputs stays the same, advances one by one, or is a
+// constant that repeats.
+int64_t longest_rows(const ir::Graph& graph, const ir::Operator& op);
 
 // Of a constant whose rows are all alike: its one value, or a value for each column. Otherwise empty.
-std::vector<int32_t> column_values(const ir::Graph& graph, const ir::View& side, const Shape& shape, int64_t columns);
+std::vector<ir::Value> column_values(const ir::Graph& graph, const ir::View& side, const Shape& shape, int64_t columns);
 
 enum class Access { Scalar, ByRow, ByColumn, ByElement };
 
 struct SideInput {
-  std::string pointer;
+  Address address;
   Access access;
 };
 
-// May add a call that writes the side input out in full.
+// May add a step that writes the side input out in full.
 SideInput prepare_side(Builder& builder, const ir::View& side, const Shape& shape, int64_t columns);
 
 }  // namespace npu::highway

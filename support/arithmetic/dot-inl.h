@@ -34,6 +34,13 @@ struct Tile {
   Sum sums[kRows][kVectors];
 };
 
+// Calls `visit(sum, row, vector)`, unrolled, so that the sums can stay in registers.
+template <int kRows, int kVectors, typename Sum, typename Visit>
+HWY_INLINE void for_each_sum(Tile<kRows, kVectors, Sum>& tile, const Visit& visit) {
+  HWY_UNROLL(32)
+  for (int i = 0; i < kRows * kVectors; ++i) visit(tile.sums[i / kVectors][i % kVectors], i / kVectors, i % kVectors);
+}
+
 enum class Quads {
   Shared,     // All columns take the same four input bytes, as in a matrix product.
   PerColumn,  // Each column takes the next four, as in a depthwise convolution.

@@ -1,6 +1,6 @@
-# The Highway back end on other random cases, on each x86 target that this CPU has, and built by Clang.
+# The Highway back end on other random cases, built by Clang, and on each x86 target that this CPU has.
 export NPU_CACHE_DIR=$PWD/build/test-cache
-check_cases() { build/tests/codegen/highway/test-highway --test-case='every case*' "$@"; }
+check_cases() { build/tests/codegen/highway/test-highway --test-case='every case*,exported*' "$@"; }
 
 for seed in {1..20}; do check_cases --rand-seed="$seed"; done
 CXX=clang++-19 check_cases

@@ -1,6 +1,6 @@
 // Every contraction is one product of pixels and blocks of filters. A pixel is an offset into the input, and a block
-// is a list of steps, each an offset from the pixel and four weights for each filter. Strides, dilation, groups and
-// zero points are all in those tables, so the kernel knows nothing of them.
+// is a list of steps, each an offset from the pixel and a quad of weights for each filter. Strides, dilation, groups
+// and zero points are all in those tables, so the kernel knows nothing of them.
 #if defined(NPU_HIGHWAY_CONTRACTION_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef NPU_HIGHWAY_CONTRACTION_INL_H
 #undef NPU_HIGHWAY_CONTRACTION_INL_H
@@ -12,114 +12,127 @@
 
 #include <hwy/highway.h>
 
+#include "codegen/highway/kernels/expression-inl.h"
 #include "codegen/highway/kernels/staging-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace npu::simd::HWY_NAMESPACE {
 
-// The product that makes one band of results: a matrix with a row for each pixel, and a column for each filter.
-struct Product {
-  const int64_t* pixel_offsets;
-  int64_t pixels;
-  int64_t columns;
-  const highway::FilterBlock* blocks;
-  int64_t block_count;
-  const int64_t* step_offsets;
-  const int8_t* weights;  // [step][filter of the block][4]
+// Some of a block's filters: as many as a tile has columns.
+template <typename Weight>
+struct Strip {
+  const int64_t* offsets;
+  int64_t steps;
+  const Weight* weights;
+  int64_t step_pitch;  // In weights.
   const int32_t* biases;
 };
 
-struct Contraction {
-  Image input;  // The first of the batch.
-  int64_t batch;
-  int64_t stride;  // Input rows from one output row to the next.
-  int64_t output_rows;
-  int64_t band_rows;
-  void (*stage)(const Staging&, const Image&, int64_t first_row);
-  Staging staging;
-  Product product;
+// The pixels of one band.
+struct Pixels {
+  const uint8_t* input;
+  const int64_t* offsets;
+  int64_t first;  // In the results.
+  int64_t count;
 };
 
-template <Quads kQuads, int kWidth, int kRows, int kVectors>
-HWY_INLINE void take_steps(Tile<kRows, kVectors>& tile, const uint8_t* const (&rows)[kRows], const int64_t* offsets,
-                           const int8_t* weights, int64_t steps) {
-  const auto take = [&](Tile<kRows, kVectors>& sums, int64_t step)
-                        HWY_ATTR { accumulate<kQuads>(sums, rows, offsets[step], weights + 4 * kWidth * step); };
-  int64_t step = 0;
-  if constexpr (kRows * kVectors == 1) {  // A lone sum would wait for its last product at every step.
-    Tile<1, 1> odd = {{{splat(0)}}};
-    for (; step + 1 < steps; step += 2) {
-      take(tile, step);
-      take(odd, step + 1);
+template <Quads kQuads, int kRows, int kVectors, typename Sum, typename Weight>
+HWY_INLINE void take_steps(Tile<kRows, kVectors, Sum>& tile, const uint8_t* const (&rows)[kRows],
+                           const Strip<Weight>& strip, Range steps) {
+  const Weight* weights = strip.weights + steps.begin * strip.step_pitch;
+  const int64_t* offset = strip.offsets + steps.begin;
+  const int64_t* const end = strip.offsets + steps.end;
+  if constexpr (kRows * kVectors <= 4 && !hwy::IsFloat<Weight>()) {  // So few sums would wait for their last products.
+    Tile<kRows, kVectors> odd = {};
+    for (; offset + 1 < end; offset += 2, weights += 2 * strip.step_pitch) {
+      accumulate<kQuads>(tile, rows, offset[0], weights);
+      accumulate<kQuads>(odd, rows, offset[1], weights + strip.step_pitch);
     }
-    tile.sums[0][0] = add(tile.sums[0][0], odd.sums[0][0]);
+    for_each_sum(tile, [&](Sum& sum, int row, int vector) HWY_ATTR { sum = add(sum, odd.sums[row][vector]); });
   }
-  for (; step < steps; ++step) take(tile, step);
+  HWY_UNROLL(1)
+  for (; offset < end; ++offset, weights += strip.step_pitch) accumulate<kQuads>(tile, rows, *offset, weights);
 }
 
-// Makes `kVectors` vectors of each pixel's results, `first` filters into the block.
-template <Quads kQuads, int kWidth, int kRows, int kVectors, typename Expression, typename T>
-HWY_INLINE void multiply_strip(const Product& product, const highway::FilterBlock block, int64_t first,
-                               const uint8_t* input, int64_t first_pixel, const Expression& expression, T* output) {
-  const int64_t column = block.column + first;
-  const int64_t* const offsets = product.step_offsets + block.first_step;
-  const int8_t* const weights = product.weights + 4 * (block.first_step * kWidth + first);
-  if constexpr (kQuads == Quads::PerColumn) input += 4 * first;
-
-  for (int64_t next = 0; next < product.pixels; next += kRows) {
-    const int64_t pixel = HWY_MIN(next, product.pixels - kRows);  // The last tile overlaps the one before it.
-    const uint8_t* rows[kRows];
-    Tile<kRows, kVectors> tile;
-    HWY_UNROLL(32)
-    for (int row = 0; row < kRows; ++row) {
-      rows[row] = input + product.pixel_offsets[pixel + row];
-      HWY_UNROLL(4)
-      for (int vector = 0; vector < kVectors; ++vector)
-        tile.sums[row][vector] = load(product.biases + column + vector * kLanes);
+template <Quads kQuads, int kRows, int kVectors, typename Sum, typename Weight>
+HWY_INLINE void compute_sums(Tile<kRows, kVectors, Sum>& tile, const uint8_t* const (&rows)[kRows],
+                             const Strip<Weight>& strip) {
+  if constexpr (hwy::IsSame<Sum, Longs>()) {
+    constexpr int64_t kStepsThatFit = 128;  // In 32 bits: each adds two products of 16 by 9 bits.
+    for_each_sum(tile, [](Sum& sum, int, int) HWY_ATTR { sum = splat(int64_t{0}); });
+    for (int64_t step = 0; step < strip.steps; step += kStepsThatFit) {
+      Tile<kRows, kVectors> narrow;
+      for_each_sum(narrow, [](Vector& sum, int, int) HWY_ATTR { sum = splat(0); });
+      take_steps<kQuads>(narrow, rows, strip, {step, HWY_MIN(step + kStepsThatFit, strip.steps)});
+      for_each_sum(tile,
+                   [&](Sum& sum, int row, int vector) HWY_ATTR { sum = add(sum, to_i64(narrow.sums[row][vector])); });
     }
-
-    take_steps<kQuads, kWidth>(tile, rows, offsets, weights, block.steps);
-
-    // One column at a time, and before any store, so that each column's constants are loaded once.
-    const int64_t top = first_pixel + pixel;
-    HWY_UNROLL(32)
-    for (int i = 0; i < kRows * kVectors; ++i) {
-      const int64_t row = top + i % kRows;
-      const int64_t left = column + i / kRows * kLanes;
-      Vector& sum = tile.sums[i % kRows][i / kRows];
-      sum = expression(sum, Place{row, left, row * product.columns + left});
-    }
-    store(tile, output + top * product.columns + column, product.columns);
-  }
-}
-
-// Blocks are `kWidth` filters wide. A tile has `kMaxRows` rows, or fewer if registers are short.
-template <Quads kQuads, int kWidth, int kMaxRows, typename Expression, typename T>
-HWY_NOINLINE void contract(const Contraction& plan, const Expression& fused, T* output) {
-  constexpr int kVectors = HWY_MIN(kWidth / kLanes, 4);
-  constexpr int kRows = HWY_MIN(kMaxRows, kMaxTileVectors / kVectors);
-  const Product product = plan.product;  // Copies, which stores of bytes cannot alias.
-  const Expression expression = fused;
-  const int64_t pixels_in_row = product.pixels / plan.band_rows;
-
-  Image image = plan.input;
-  for (int64_t index = 0; index < plan.batch; ++index, image.bytes += image.rows * image.pitch) {
-    for (int64_t next = 0; next < plan.output_rows; next += plan.band_rows) {
-      const int64_t row = HWY_MIN(next, plan.output_rows - plan.band_rows);
-      const uint8_t* input = plan.staging.lines;
-      if (input == nullptr) {
-        input = image.bytes + row * plan.stride * image.pitch;
+  } else {
+    for_each_sum(tile, [&](Sum& sum, int, int vector) HWY_ATTR {
+      if constexpr (hwy::IsFloat<Weight>()) {
+        sum = splat(0.0F);
       } else {
-        plan.stage(plan.staging, image, row * plan.stride);
+        sum = load(strip.biases + vector * kLanes);
       }
-      // From right to left, because the last columns may spill onto the next pixel's first.
-      const int64_t first_pixel = (index * plan.output_rows + row) * pixels_in_row;
-      for (int64_t block = product.block_count - 1; block >= 0; --block) {
-        HWY_UNROLL(1)
-        for (int64_t first = kWidth - kVectors * kLanes; first >= 0; first -= kVectors * kLanes) {
-          multiply_strip<kQuads, kWidth, kRows, kVectors>(product, product.blocks[block], first, input, first_pixel,
-                                                          expression, output);
-        }
+    });
+    take_steps<kQuads>(tile, rows, strip, {0, strip.steps});
+  }
+}
+
+template <Quads kQuads, int kRows, int kVectors, typename Weight, typename Expression>
+HWY_INLINE void multiply_strip(Pixels pixels, Strip<Weight> strip, const Expression& expression, Frame frame) {
+  for (int64_t next = 0; next < pixels.count; next += kRows) {
+    const int64_t pixel = HWY_MIN(next, pixels.count - kRows);  // The last tile overlaps the one before it.
+    const uint8_t* rows[kRows];
+    HWY_UNROLL(32)
+    for (int row = 0; row < kRows; ++row) rows[row] = pixels.input + pixels.offsets[pixel + row];
+    Tile<kRows, kVectors, typename Expression::Core> tile;
+    compute_sums<kQuads>(tile, rows, strip);
+    frame.row = pixels.first + pixel;
+    finish(tile, expression, frame);
+  }
+}
+
+// Blocks are `kWidth` filters wide. A tile has `kMaxRows` rows and a block's columns, or less if registers are short.
+template <Quads kQuads, int kWidth, int kMaxRows, typename Weight, typename Expression>
+HWY_INLINE void multiply_block(const Task& task, int64_t image, Pixels pixels, const highway::FilterBlock block,
+                               const Expression& expression) {
+  constexpr int kAcross = kWidth / kLanes;
+  constexpr int kVectors = kLanes == highway::kColumnGroup ? kAcross : kAcross % 4 == 0 && kMaxRows <= 2 ? 4 : 2;
+  constexpr int kRows = HWY_MIN(kMaxRows, kMaxTileVectors / kVectors);
+  const auto& plan = task.plan<highway::Contraction>();
+  const highway::Filters& filters = plan.filters;
+  HWY_UNROLL(1)
+  for (int64_t first = 0; first < block.filters; first += kVectors * kLanes) {
+    const int64_t column = block.column + first;
+    const Strip<Weight> strip = {
+        task.at(filters.step_offsets) + block.first_step, block.steps,
+        task.at<Weight>(filters.weights + image * filters.image_pitch + block.weights + 4 * first),
+        filters.step_pitch / int64_t{sizeof(Weight)}, task.at(plan.biases) + column};
+    multiply_strip<kQuads, kRows, kVectors>(pixels, strip, expression,
+                                            {0, column, plan.columns, block.filters - first});
+    if constexpr (kQuads == Quads::PerColumn) pixels.input += kVectors * kVectorBytes;
+  }
+}
+
+template <Quads kQuads, int kWidth, int kMaxRows, typename Weight, typename Expression>
+void contract(const Task& task) {
+  const auto& plan = task.plan<highway::Contraction>();
+  const Expression expression = {task};
+  const int64_t block_count = plan.filters.blocks.size;
+  const Range blocks = plan.splits_filters ? task.share(block_count) : Range{0, block_count};
+  const auto [images, rows] = plan.splits_filters ? highway::Share{{0, plan.batch}, {0, plan.output_rows}}
+                                                  : task.share(plan.batch, plan.output_rows);
+  for (int64_t image = images.begin; image < images.end; ++image) {
+    for (int64_t next = rows.begin; next < rows.end; next += plan.band_rows) {
+      const int64_t end = HWY_MIN(next + plan.band_rows, rows.end);
+      const Range band = {HWY_MIN(next, end - plan.fewest_band_rows), end};
+      const Pixels pixels = {prepare_band<kQuads, Weight>(task, image, band), task.at(plan.pixel_offsets),
+                             (image * plan.output_rows + band.begin) * plan.pixels_in_row,
+                             (band.end - band.begin) * plan.pixels_in_row};
+      for (int64_t block = blocks.begin; block < blocks.end; ++block) {
+        multiply_block<kQuads, kWidth, kMaxRows, Weight>(task, image, pixels, task.at(plan.filters.blocks)[block],
+                                                         expression);
       }
     }
   }

@@ -1,4 +1,4 @@
-// Moves elements between memory and vectors, and between the caller's buffers and the arena.
+// Moves elements of each type between memory and the lanes of vectors.
 #if defined(NPU_HIGHWAY_ELEMENTS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef NPU_HIGHWAY_ELEMENTS_INL_H
 #undef NPU_HIGHWAY_ELEMENTS_INL_H
@@ -10,44 +10,66 @@
 
 #include <hwy/highway.h>
 
-#include "codegen/highway/kernels/layout.h"
+#include "codegen/highway/kernels/plans.h"
 #include "support/arithmetic/dot-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace npu::simd::HWY_NAMESPACE {
 
+using highway::Range;
+using highway::Task;
+
 constexpr int kVectorBytes = 4 * kLanes;
 
-// Kernels see results as a matrix. This is where a vector's first lane lies in it.
-struct Place {
-  int64_t row;
-  int64_t column;
-  int64_t index;  // row * columns + column
+struct Bf16 {
+  uint16_t bits;
 };
-
-template <typename T>
-HWY_INLINE const T* as(const uint8_t* bytes) {
-  return reinterpret_cast<const T*>(bytes);
-}
 
 template <typename T>
 HWY_INLINE Vector load(const T* at) {
   return hn::PromoteTo(Int32s(), hn::LoadU(hn::Rebind<T, Int32s>(), at));
 }
 
-// Saturates.
-template <typename T>
-HWY_INLINE void store(Vector values, T* at) {
-  const hn::Rebind<T, Int32s> elements;
-  hn::StoreU(hn::DemoteTo(elements, values), elements, at);
+HWY_INLINE Floats load(const Bf16* at) { return from_bf16(load(&at->bits)); }
+HWY_INLINE Floats splat(Bf16 value) { return from_bf16(splat(value.bits)); }
+
+template <typename Tag>
+HWY_NOINLINE void store_few(Tag tag, hn::Vec<Tag> values, hn::TFromD<Tag>* at, int64_t count) {
+  if (count > 0) hn::StoreN(values, tag, at, count);
 }
 
-HWY_INLINE void store(Vector values, int32_t* at) { hn::StoreU(values, Int32s(), at); }
+// Stores the first `count` lanes, which may be all of them or none. Only AVX-512 has a quick masked store.
+template <typename Tag>
+HWY_INLINE void store_first(Tag tag, hn::Vec<Tag> values, hn::TFromD<Tag>* at, int64_t count) {
+  if constexpr (kIsX86 && HWY_TARGET <= HWY_AVX3) {
+    hn::StoreN(values, tag, at, HWY_MAX(count, 0));
+  } else if (HWY_LIKELY(count >= static_cast<int64_t>(hn::MaxLanes(tag)))) {
+    hn::StoreU(values, tag, at);
+  } else {
+    store_few(tag, values, at, count);
+  }
+}
+
+// Each of these stores the first `count` values, and saturates or rounds them to the element's type.
+template <typename T>
+HWY_INLINE void store(Vector values, T* at, int64_t count) {
+  const hn::Rebind<T, Int32s> elements;
+  store_first(elements, hn::DemoteTo(elements, values), at, count);
+}
+
+HWY_INLINE void store(Vector values, int32_t* at, int64_t count) { store_first(Int32s(), values, at, count); }
+HWY_INLINE void store(Floats values, float* at, int64_t count) { store_first(Float32s(), values, at, count); }
+HWY_INLINE void store(Floats values, Bf16* at, int64_t count) { store(to_bf16(values), &at->bits, count); }
+
+HWY_INLINE void store(Longs values, int64_t* at, int64_t count) {
+  store_first(Int64s(), values.lower, at, count);
+  store_first(Int64s(), values.upper, at + kLanes / 2, count - kLanes / 2);
+}
 
 // Four vectors, saturated to bytes, in order.
 HWY_INLINE hn::Vec<Uint8s> narrow(Vector a, Vector b, Vector c, Vector d) {
   const hn::Repartition<int16_t, Int32s> int16s;
-  if constexpr (HWY_ARCH_X86 && kLanes > 4) {
+  if constexpr (kIsX86 && kLanes > 4) {
     // x86 narrows each 128 bits separately. One shuffle at the end is cheaper than one after each step.
     const auto mixed =
         hn::ReorderDemote2To(Uint8s(), hn::ReorderDemote2To(int16s, a, b), hn::ReorderDemote2To(int16s, c, d));
@@ -59,60 +81,47 @@ HWY_INLINE hn::Vec<Uint8s> narrow(Vector a, Vector b, Vector c, Vector d) {
   return hn::OrderedDemote2To(Uint8s(), hn::OrderedDemote2To(int16s, a, b), hn::OrderedDemote2To(int16s, c, d));
 }
 
-// Cuts `bytes` into `kPieces`, and stores the first `count` of them `pitch` apart.
+// Where the rows of a tile go. Each has `count` elements, or as many as it holds if that is less.
+template <typename T>
+struct Rows {
+  T* first;
+  int64_t pitch;
+  int64_t count;
+};
+
+// Cuts `bytes` into `kPieces` rows, and stores the first `rows` of them.
 template <int kPieces, typename Tag>
-HWY_INLINE void store_pieces(Tag tag, hn::Vec<Tag> bytes, int count, uint8_t* at, int64_t pitch) {
+HWY_INLINE void store_pieces(Tag tag, hn::Vec<Tag> bytes, int rows, Rows<uint8_t> to) {
   if constexpr (kPieces == 1) {
-    if (count > 0) hn::StoreU(bytes, tag, at);
+    if (rows > 0) store_first(tag, bytes, to.first, to.count);
   } else {
     constexpr int kHalf = kPieces / 2;
     const hn::Half<Tag> half;
-    store_pieces<kHalf>(half, hn::LowerHalf(half, bytes), count, at, pitch);
-    store_pieces<kHalf>(half, hn::UpperHalf(half, bytes), count - kHalf, at + kHalf * pitch, pitch);
+    store_pieces<kHalf>(half, hn::LowerHalf(half, bytes), rows, to);
+    store_pieces<kHalf>(half, hn::UpperHalf(half, bytes), rows - kHalf,
+                        {to.first + kHalf * to.pitch, to.pitch, to.count});
   }
 }
 
-template <int kRows, int kVectors>
-HWY_INLINE void store(const Tile<kRows, kVectors>& tile, uint8_t* at, int64_t pitch) {
-  constexpr int kRowsAtOnce = 4 / kVectors;
-  HWY_UNROLL(32)
-  for (int row = 0; row < kRows; row += kRowsAtOnce) {
-    const auto sum = [&](int i) HWY_ATTR { return tile.sums[HWY_MIN(row + i / kVectors, kRows - 1)][i % kVectors]; };
-    store_pieces<kRowsAtOnce>(Uint8s(), narrow(sum(0), sum(1), sum(2), sum(3)), kRows - row, at + row * pitch, pitch);
-  }
-}
-
-template <int kRows, int kVectors, typename T>
-HWY_INLINE void store(const Tile<kRows, kVectors>& tile, T* at, int64_t pitch) {
-  HWY_UNROLL(32)
-  for (int i = 0; i < kRows * kVectors; ++i) {
-    store(tile.sums[i / kVectors][i % kVectors], at + i / kVectors * pitch + i % kVectors * kLanes);
-  }
-}
-
-// Copies exactly `count` bytes, each XORed with `flip`. Nothing else touches the caller's buffers.
-inline HWY_NOINLINE void transfer(const void* source, void* destination, int64_t count, uint8_t flip) {
-  const auto* from = static_cast<const uint8_t*>(source);
-  auto* to = static_cast<uint8_t*>(destination);
-  int64_t i = 0;
-  for (; i + kVectorBytes <= count; i += kVectorBytes) {
-    hn::StoreU(hn::Xor(hn::LoadU(Uint8s(), from + i), hn::Set(Uint8s(), flip)), Uint8s(), to + i);
-  }
-  for (; i < count; ++i) to[i] = from[i] ^ flip;
-}
-
-// Writes out a side input that broadcasts in a way that no load can follow. Returns the end of what it wrote.
-template <typename T>
-HWY_NOINLINE T* expand(const T* from, T* to, const highway::Dimension* dimensions, int rank) {
-  const auto [extent, stride] = *dimensions;
-  for (int64_t i = 0; i < extent; ++i) {
-    if (rank == 1) {
-      *to++ = from[i * stride];
-    } else {
-      to = expand(from + i * stride, to, dimensions + 1, rank - 1);
+template <int kRows, int kVectors, typename Value, typename T>
+HWY_INLINE void store(const Tile<kRows, kVectors, Value>& tile, Rows<T> to) {
+  if constexpr (sizeof(T) == 1 && kRows * kVectors > 1) {
+    constexpr int kRowsAtOnce = 4 / kVectors;
+    const int64_t count = HWY_MIN(to.count, kVectors * kLanes);
+    HWY_UNROLL(32)
+    for (int row = 0; row < kRows; row += kRowsAtOnce) {
+      const auto sum = [&](int i)
+                           HWY_ATTR { return tile.sums[HWY_MIN(row + i * kRowsAtOnce / 4, kRows - 1)][i % kVectors]; };
+      store_pieces<kRowsAtOnce>(Uint8s(), narrow(sum(0), sum(1), sum(2), sum(3)), kRows - row,
+                                {to.first + row * to.pitch, to.pitch, count});
+    }
+  } else {
+    HWY_UNROLL(32)
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      const int column = i % kVectors * kLanes;
+      store(tile.sums[i / kVectors][i % kVectors], to.first + i / kVectors * to.pitch + column, to.count - column);
     }
   }
-  return to;
 }
 
 }  // namespace npu::simd::HWY_NAMESPACE

@@ -1,4 +1,13 @@
-// What generated expressions call, besides the functions of vector-inl.h.
+// The end of every operator. The generator writes its expression as a struct like this one, and a kernel hands it each
+// tile of the core's results:
+//
+//   struct Expression0 {
+//     using Core = Floats;
+//     const Task& task;
+//     float* output = task.pointer<float>(0);
+//     float constant1 = task.number<float>(1);
+//     Floats operator()(Core core, Place at) const { return maximum(core, splat(constant1)); }
+//   };
 #if defined(NPU_HIGHWAY_EXPRESSION_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef NPU_HIGHWAY_EXPRESSION_INL_H
 #undef NPU_HIGHWAY_EXPRESSION_INL_H
@@ -15,8 +24,61 @@
 HWY_BEFORE_NAMESPACE();
 namespace npu::simd::HWY_NAMESPACE {
 
-HWY_INLINE Vector look_up(const int32_t* table, int32_t last, Vector index) {
-  return hn::GatherIndex(Int32s(), table, clamp(index, splat(0), splat(last)));
+// Kernels see results as a matrix. This is where a vector's first lane lies in it.
+struct Place {
+  int64_t row;
+  int64_t column;
+  int64_t index;  // row * columns + column
+};
+
+// Where a tile lies in the results, and how many of its columns are real.
+struct Frame {
+  int64_t row;
+  int64_t column;
+  int64_t columns;
+  int64_t count;
+};
+
+template <int kRows, int kVectors, typename Core, typename Expression>
+HWY_INLINE void finish(const Tile<kRows, kVectors, Core>& tile, const Expression& expression, Frame frame) {
+  // One column at a time, and before any store, so that each column's constants are loaded once.
+  Tile<kRows, kVectors, decltype(expression(Core(), Place()))> results;
+  HWY_UNROLL(32)
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    const int64_t row = frame.row + i % kRows;
+    const int64_t column = frame.column + i / kRows * kLanes;
+    results.sums[i % kRows][i / kRows] =
+        expression(tile.sums[i % kRows][i / kRows], Place{row, column, row * frame.columns + column});
+  }
+  auto* const first = expression.output + frame.row * frame.columns + frame.column;
+  store(results, Rows<hwy::RemovePtr<decltype(expression.output)>>{first, frame.columns, frame.count});
+}
+
+// The rest is what expressions call, besides the twins of scalar.h.
+
+template <typename T>
+HWY_INLINE auto look_up(const T* table, int32_t last, Vector index) {
+  index = clamp(index, splat(0), splat(last));
+  if constexpr (sizeof(T) == 4) {
+    return hn::GatherIndex(hn::Rebind<T, Int32s>(), table, index);
+  } else {
+    const Longs indices = to_i64(index);
+    return Longs{hn::GatherIndex(Int64s(), table, indices.lower), hn::GatherIndex(Int64s(), table, indices.upper)};
+  }
+}
+
+// Only the low byte of the index counts.
+HWY_INLINE Vector look_up(const highway::ByteTable* table, Vector index) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+  const auto in_half = hn::IndicesFromVec(Uint8s(), hn::BitCast(Uint8s(), hn::And(index, splat(127))));
+  const auto from = [&](const uint8_t* half) HWY_ATTR {
+    return as_vector(hn::TwoTablesLookupLanes(hn::Load(Uint8s(), half), hn::Load(Uint8s(), half + 64), in_half));
+  };
+  return hn::And(hn::IfThenElse(hn::TestBit(index, splat(128)), from(table->bytes + 128), from(table->bytes)),
+                 splat(255));
+#else
+  return hn::GatherIndex(Int32s(), table->words, hn::And(index, splat(255)));
+#endif
 }
 
 // The rescale that `highway::Scaling` describes, from `column` on. Without `kSigned`, a result that should be negative

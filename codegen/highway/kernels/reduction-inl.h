@@ -7,110 +7,144 @@
 #endif
 
 #include <cstdint>
+#include <limits>
 
 #include <hwy/highway.h>
 
-#include "codegen/highway/kernels/elements-inl.h"
+#include "codegen/highway/kernels/expression-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace npu::simd::HWY_NAMESPACE {
 
+// `kOfNothing<T>` is a reducer's neutral value. It adds `offsets(count)` offsets to what `count` elements give.
 struct Sum {
-  static constexpr int32_t kOfNothing = 0;
-  static HWY_INLINE Vector combine(Vector a, Vector b) { return add(a, b); }
+  template <typename T>
+  static constexpr T kOfNothing = 0;
+
+  template <typename Value>
+  static HWY_INLINE Value combine(Value a, Value b) {
+    return add(a, b);
+  }
   static HWY_INLINE int32_t of_lanes(Vector x) { return hn::ReduceSum(Int32s(), x); }
+  static int64_t offsets(int64_t count) { return count; }
 };
 
 struct Minimum {
-  static constexpr int32_t kOfNothing = INT32_MAX;
-  static HWY_INLINE Vector combine(Vector a, Vector b) { return minimum(a, b); }
+  template <typename T>
+  static constexpr T kOfNothing =
+      hwy::IsFloat<T>() ? std::numeric_limits<T>::infinity() : std::numeric_limits<T>::max();
+
+  template <typename Value>
+  static HWY_INLINE Value combine(Value a, Value b) {
+    return minimum(a, b);
+  }
   static HWY_INLINE int32_t of_lanes(Vector x) { return hn::ReduceMin(Int32s(), x); }
+  static int64_t offsets(int64_t count) { return HWY_MIN(count, 1); }
 };
 
 struct Maximum {
-  static constexpr int32_t kOfNothing = INT32_MIN;
-  static HWY_INLINE Vector combine(Vector a, Vector b) { return maximum(a, b); }
-  static HWY_INLINE int32_t of_lanes(Vector x) { return hn::ReduceMax(Int32s(), x); }
-};
+  template <typename T>
+  static constexpr T kOfNothing =
+      hwy::IsFloat<T>() ? -std::numeric_limits<T>::infinity() : std::numeric_limits<T>::min();
 
-// Stores one row of results, with `core(column)` as the core's.
-template <typename Core, typename Expression, typename T>
-HWY_INLINE void finish_row(int64_t row, int64_t columns, const Core& core, const Expression& expression, T* output) {
-  for (int64_t column = 0; column < columns; column += kLanes) {
-    const int64_t index = row * columns + column;
-    store(expression(core(column), Place{row, column, index}), output + index);
+  template <typename Value>
+  static HWY_INLINE Value combine(Value a, Value b) {
+    return maximum(a, b);
   }
-}
-
-template <typename Expression, typename T>
-HWY_NOINLINE void map(int64_t rows, int64_t columns, const Expression expression, T* output) {
-  const auto nothing = [](int64_t /*column*/) HWY_ATTR { return splat(0); };
-  for (int64_t row = 0; row < rows; ++row) finish_row(row, columns, nothing, expression, output);
-}
-
-// The elements that a core reduces. Each is its stored value plus `offset`.
-template <typename T>
-struct Elements {
-  const T* stored;
-  int32_t offset;
-
-  HWY_INLINE Vector operator[](int64_t index) const { return add(load(stored + index), splat(offset)); }
+  static HWY_INLINE int32_t of_lanes(Vector x) { return hn::ReduceMax(Int32s(), x); }
+  static int64_t offsets(int64_t count) { return HWY_MIN(count, 1); }
 };
 
-struct PoolingAxis {
-  int64_t input_extent;
-  int64_t output_extent;
-  int64_t dilation;
-  const highway::Taps* taps;  // For each output position.
-};
-
-struct Pooling {
-  int64_t batch;
-  PoolingAxis rows;
-  PoolingAxis columns;
-  int64_t channels;
-};
-
-template <typename Reducer, typename Input, typename Expression, typename T>
-HWY_NOINLINE void pool(const Pooling plan, const Elements<Input> input, const Expression expression, T* output) {
-  const int64_t pitch = plan.columns.input_extent * plan.channels;
-  int64_t pixel = 0;
-  for (int64_t row = 0; row < plan.batch * plan.rows.output_extent; ++row) {
-    const highway::Taps down = plan.rows.taps[row % plan.rows.output_extent];
-    const int64_t top = row / plan.rows.output_extent * plan.rows.input_extent + down.first;
-    for (int64_t column = 0; column < plan.columns.output_extent; ++column) {
-      const highway::Taps across = plan.columns.taps[column];
-      const auto reduce_window = [&](int64_t channel) HWY_ATTR {
-        Vector result = splat(Reducer::kOfNothing);
-        for (int64_t y = 0; y < down.count; ++y) {
-          const int64_t start = (top + y * plan.rows.dilation) * pitch + across.first * plan.channels + channel;
-          for (int64_t x = 0; x < across.count; ++x) {
-            result = Reducer::combine(result, input[start + x * plan.columns.dilation * plan.channels]);
-          }
-        }
-        return result;
-      };
-      finish_row(pixel++, plan.channels, reduce_window, expression, output);
+template <int kVectors, typename Expression>
+void map(const Task& task) {
+  constexpr int64_t kWidth = kVectors * kLanes;
+  const auto plan = task.plan<highway::Map>();
+  const Expression expression = {task};
+  const auto [rows, tiles] = task.share(plan.rows, (plan.columns + kWidth - 1) / kWidth);
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    for (int64_t column = tiles.begin * kWidth; column < tiles.end * kWidth; column += kWidth) {
+      finish(Tile<1, kVectors, typename Expression::Core>(), expression,
+             {row, column, plan.columns, plan.columns - column});
     }
   }
 }
 
-// Reduces each of `count` runs of `length` neighbouring elements. The results form one row.
-template <typename Reducer, typename Input, typename Expression, typename T>
-HWY_NOINLINE void reduce_runs(int64_t count, int64_t length, const Elements<Input> input, const Expression expression,
-                              T* output) {
-  const Vector nothing = splat(Reducer::kOfNothing);
-  const int64_t last = (length - 1) / kLanes * kLanes;
-  const auto reduce_from = [&](int64_t first) HWY_ATTR {
+// The taps of a window that fall inside the input. Pitches are in elements.
+struct Window {
+  int64_t rows;
+  int64_t row_pitch;
+  int64_t columns;
+  int64_t column_pitch;
+};
+
+template <typename Reducer, typename Number, int kVectors, typename Input>
+HWY_INLINE auto reduce_window(const Input* corner, Window window, int64_t input_offset) {
+  Tile<1, kVectors, decltype(load(corner))> tile;
+  auto& results = tile.sums[0];
+  HWY_UNROLL(4)
+  for (int i = 0; i < kVectors; ++i) results[i] = splat(Reducer::template kOfNothing<Number>);
+  for (int64_t y = 0; y < window.rows; ++y) {
+    for (int64_t x = 0; x < window.columns; ++x) {
+      const Input* const tap = corner + y * window.row_pitch + x * window.column_pitch;
+      HWY_UNROLL(4)
+      for (int i = 0; i < kVectors; ++i) results[i] = Reducer::combine(results[i], load(tap + i * kLanes));
+    }
+  }
+  if constexpr (sizeof(Input) == 1) {
+    const Vector offset = splat(static_cast<int32_t>(input_offset * Reducer::offsets(window.rows * window.columns)));
+    HWY_UNROLL(4)
+    for (int i = 0; i < kVectors; ++i) results[i] = add(results[i], offset);
+  }
+  return tile;
+}
+
+// `Number` is the type of one lane.
+template <typename Reducer, typename Number, typename Input, int kVectors, typename Expression>
+void pool(const Task& task) {
+  const auto plan = task.plan<highway::Pooling>();
+  const Expression expression = {task};
+  const highway::Taps* const row_taps = task.at(plan.rows.taps);
+  const highway::Taps* const column_taps = task.at(plan.columns.taps);
+  const int64_t pitch = plan.columns.input_extent * plan.channels;
+  const auto [images, rows] = task.share(plan.batch, plan.rows.taps.size);
+  for (int64_t image = images.begin; image < images.end; ++image) {
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      const highway::Taps down = row_taps[row];
+      const Input* const top = task.at<Input>(plan.input) + (image * plan.rows.input_extent + down.first) * pitch;
+      int64_t pixel = (image * plan.rows.taps.size + row) * plan.columns.taps.size;
+      for (int64_t column = 0; column < plan.columns.taps.size; ++column, ++pixel) {
+        const highway::Taps across = column_taps[column];
+        const Window window = {down.count, plan.rows.dilation * pitch, across.count,
+                               plan.columns.dilation * plan.channels};
+        for (int64_t channel = 0; channel < plan.channels; channel += kVectors * kLanes) {
+          const Input* const corner = top + across.first * plan.channels + channel;
+          finish(reduce_window<Reducer, Number, kVectors>(corner, window, plan.input_offset), expression,
+                 {pixel, channel, plan.channels, plan.channels - channel});
+        }
+      }
+    }
+  }
+}
+
+// For 32-bit integers, which can be taken in any order.
+template <typename Reducer, typename Input, typename Expression>
+void reduce_runs(const Task& task) {
+  const auto plan = task.plan<highway::Runs>();
+  const Expression expression = {task};
+  const Vector nothing = splat(Reducer::template kOfNothing<int32_t>);
+  const Vector offset = splat(static_cast<int32_t>(plan.input_offset * Reducer::offsets(plan.length)));
+  const int64_t last = (plan.length - 1) / kLanes * kLanes;
+  const Range groups = task.share((plan.count + kLanes - 1) / kLanes);
+  for (int64_t first = groups.begin * kLanes; first < groups.end * kLanes; first += kLanes) {
     int32_t results[kLanes] = {};
-    for (int64_t run = first; run < HWY_MIN(first + kLanes, count); ++run) {
-      Vector result = hn::IfThenElse(hn::FirstN(Int32s(), length - last), input[run * length + last], nothing);
-      for (int64_t i = 0; i < last; i += kLanes) result = Reducer::combine(result, input[run * length + i]);
+    for (int64_t run = first; run < HWY_MIN(first + kLanes, plan.count); ++run) {
+      const Input* const input = task.at<Input>(plan.input) + run * plan.length;
+      Vector result = hn::IfThenElse(hn::FirstN(Int32s(), plan.length - last), load(input + last), nothing);
+      for (int64_t i = 0; i < last; i += kLanes) result = Reducer::combine(result, load(input + i));
       results[run - first] = Reducer::of_lanes(result);
     }
-    return load(results);
-  };
-  finish_row(0, count, reduce_from, expression, output);
+    finish(Tile<1, 1>{{{add(load(results), offset)}}}, expression, {0, first, plan.count, plan.count - first});
+  }
 }
 
 }  // namespace npu::simd::HWY_NAMESPACE

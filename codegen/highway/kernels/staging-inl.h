@@ -1,12 +1,15 @@
 // Copies the input rows that a band of results needs into lines that the product can read without a bounds check.
-// Padding becomes real bytes that hold the zero point.
+// Padding becomes real elements that hold the zero point.
 //
-// For a depthwise convolution a line interleaves four rows, so that one dot product takes four taps of each channel:
+// For a depthwise convolution a line interleaves as many rows as a quad has elements, so that one dot product takes
+// that many taps of each channel:
 //
 //   row y      a0 a1 ..
 //   row y + 1  b0 b1 ..   -->   a0 b0 c0 d0  a1 b1 c1 d1 ..
 //   row y + 2  c0 c1 ..
 //   row y + 3  d0 d1 ..
+//
+// Lines are written in order and have slack after them, so here alone a store may run past what is needed.
 #if defined(NPU_HIGHWAY_STAGING_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef NPU_HIGHWAY_STAGING_INL_H
 #undef NPU_HIGHWAY_STAGING_INL_H
@@ -23,23 +26,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace npu::simd::HWY_NAMESPACE {
 
-struct Staging {
-  uint8_t* lines;  // Null if the product reads the input where it is.
-  int64_t line_count;
-  int64_t line_pitch;
-  const int64_t* line_rows;  // For each line, its first row, counted from where the band starts.
-  int64_t dilation;          // Between the rows that a line interleaves.
-  const highway::Stretch* stretches;
-  int64_t stretch_count;
-  const uint8_t* padding;  // A row of the zero point.
-};
-
-struct Image {
-  const uint8_t* bytes;
-  int64_t rows;
-  int64_t pitch;
-};
-
 // Highway interleaves within each 128 bits. Dealing a row's quads out to those blocks first keeps the results in order.
 HWY_INLINE hn::Vec<Uint8s> load_dealt(const uint8_t* at) {
   const Vector lane = hn::Iota(Int32s(), 0);
@@ -48,18 +34,24 @@ HWY_INLINE hn::Vec<Uint8s> load_dealt(const uint8_t* at) {
   return hn::BitCast(Uint8s(), kLanes == 4 ? quads : hn::TableLookupLanes(quads, hn::IndicesFromVec(Int32s(), order)));
 }
 
-// Turns a vector from each of `kRows` rows into one vector of a line, or into four if there are several rows.
+// Turns a vector from each of `kRows` rows into one vector of a line, two of 16-bit pairs, or four of quads of bytes.
 template <int kRows>
 HWY_INLINE void interleave(const uint8_t* const (&rows)[kRows], int64_t offset, uint8_t* line) {
+  const hn::Repartition<uint16_t, Int32s> pairs;
+  const auto store_two = [](auto first, auto second, uint8_t* at) HWY_ATTR {
+    hn::StoreU(hn::BitCast(Uint8s(), first), Uint8s(), at);
+    hn::StoreU(hn::BitCast(Uint8s(), second), Uint8s(), at + kVectorBytes);
+  };
   if constexpr (kRows == 1) {
     hn::StoreU(hn::LoadU(Uint8s(), rows[0] + offset), Uint8s(), line);
+  } else if constexpr (kRows == 2) {
+    const auto a = hn::BitCast(pairs, hn::LoadU(Uint8s(), rows[0] + offset));
+    const auto b = hn::BitCast(pairs, hn::LoadU(Uint8s(), rows[1] + offset));
+    store_two(hn::InterleaveWholeLower(pairs, a, b), hn::InterleaveWholeUpper(pairs, a, b), line);
   } else {
-    const hn::Repartition<uint16_t, Int32s> pairs;
     const auto store_quads = [&](hn::Vec<Uint8s> ab, hn::Vec<Uint8s> cd, uint8_t* at) HWY_ATTR {
-      const auto lower = hn::InterleaveLower(pairs, hn::BitCast(pairs, ab), hn::BitCast(pairs, cd));
-      const auto upper = hn::InterleaveUpper(pairs, hn::BitCast(pairs, ab), hn::BitCast(pairs, cd));
-      hn::StoreU(hn::BitCast(Uint8s(), lower), Uint8s(), at);
-      hn::StoreU(hn::BitCast(Uint8s(), upper), Uint8s(), at + kVectorBytes);
+      store_two(hn::InterleaveLower(pairs, hn::BitCast(pairs, ab), hn::BitCast(pairs, cd)),
+                hn::InterleaveUpper(pairs, hn::BitCast(pairs, ab), hn::BitCast(pairs, cd)), at);
     };
     const auto a = load_dealt(rows[0] + offset);
     const auto b = load_dealt(rows[1] + offset);
@@ -70,22 +62,30 @@ HWY_INLINE void interleave(const uint8_t* const (&rows)[kRows], int64_t offset, 
   }
 }
 
-// `kRows` is 1 for plain lines. It is 4 for interleaved ones, or 3 if no weight needs the last byte of a quad.
+// Stages what the given rows of results need, and returns the first line. `kRows` rows go into each line; 3 stands
+// for 4 where no weight needs the last byte of a quad.
 template <int kRows>
-HWY_NOINLINE void stage(const Staging& plan, const Image& input, int64_t first_row) {
-  constexpr int64_t kGrowth = kRows == 1 ? 1 : 4;
-  const Staging staging = plan;  // A copy, which stores of bytes cannot alias.
-  const auto padding = hn::Set(Uint8s(), staging.padding[0]);
-  for (int64_t line = 0; line < staging.line_count; ++line) {
+HWY_NOINLINE const uint8_t* stage(const Task& task, const uint8_t* image, Range results) {
+  constexpr int64_t kGrowth = kRows == 3 ? 4 : kRows;
+  const auto plan = task.plan<highway::Contraction>();  // A copy, which stores of bytes cannot alias.
+  const highway::Staging& staging = plan.staging;
+  const int64_t* const line_rows = task.at(staging.line_rows);
+  const highway::Stretch* const stretches = task.at(staging.stretches);
+  const uint8_t* const padding_row = task.at(staging.padding);
+  const auto padding = hn::Set(Uint8s(), padding_row[0]);
+  uint8_t* const lines = task.at(staging.lines) + task.part * staging.part_pitch;
+  const int64_t missing_rows = plan.band_rows - (results.end - results.begin);
+
+  for (int64_t line = 0; line < staging.line_rows.size - missing_rows * staging.lines_per_row; ++line) {
     const uint8_t* rows[kRows];
     HWY_UNROLL(4)
     for (int i = 0; i < kRows; ++i) {
-      const int64_t row = first_row + staging.line_rows[line] + i * staging.dilation;
-      rows[i] = 0 <= row && row < input.rows ? input.bytes + row * input.pitch : staging.padding;
+      const int64_t row = results.begin * plan.stride + line_rows[line] + i * staging.dilation;
+      rows[i] = 0 <= row && row < plan.input_rows ? image + row * plan.input_pitch : padding_row;
     }
-    uint8_t* to = staging.lines + line * staging.line_pitch;
-    for (int64_t stretch = 0; stretch < staging.stretch_count; ++stretch) {
-      const auto [source, bytes] = staging.stretches[stretch];
+    uint8_t* to = lines + line * staging.line_pitch;
+    for (int64_t stretch = 0; stretch < staging.stretches.size; ++stretch) {
+      const auto [source, bytes] = stretches[stretch];
       if (source < 0) {
         for (int64_t i = 0; i < kGrowth * bytes; i += kVectorBytes) hn::StoreU(padding, Uint8s(), to + i);
       } else {
@@ -94,6 +94,20 @@ HWY_NOINLINE void stage(const Staging& plan, const Image& input, int64_t first_r
       to += kGrowth * bytes;
     }
   }
+  return lines;
+}
+
+// Where the offsets of the band's pixels count from.
+template <Quads kQuads, typename Weight>
+HWY_INLINE const uint8_t* prepare_band(const Task& task, int64_t image_index, Range results) {
+  const auto& plan = task.plan<highway::Contraction>();
+  const uint8_t* const image = task.at(plan.input) + image_index * plan.input_rows * plan.input_pitch;
+  if (plan.staging.line_rows.size == 0) return image + results.begin * plan.stride * plan.input_pitch;
+  constexpr int kRows = kQuads == Quads::PerColumn ? 4 / sizeof(Weight) : 1;
+  if constexpr (kRows == 4) {
+    if (plan.staging.row_taps < 4) return stage<3>(task, image, results);
+  }
+  return stage<kRows>(task, image, results);
 }
 
 }  // namespace npu::simd::HWY_NAMESPACE

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
-#include "codegen/highway/builder.h"
-#include "codegen/highway/generate.h"
-#include "codegen/highway/kernels/layout.h"
+#include "codegen/highway/memory.h"
+#include "codegen/highway/source.h"
 #include "runtime/host/highway/host_compiler.h"
+#include "runtime/host/highway/team.h"
 
 namespace npu::runtime {
 namespace {
@@ -27,77 +28,100 @@ class AlignedBytes {
 
 class HighwayRunner : public Runner {
  public:
-  HighwayRunner(const ir::Graph& graph, const highway::Program& program, int threads)
-      : tensors_(graph.tensors),
-        code_(compile_for_host(program.source)),
+  HighwayRunner(const ir::Graph& graph, int threads)
+      : graph_(graph),
+        program_(highway::generate(graph, threads)),
+        code_(compile_for_host(highway::loadable_source(program_))),
         run_(code_.function<highway::RunFunction>(highway::kRunSymbol)),
-        constants_(std::ssize(program.constants)) {
-    std::ranges::copy(program.constants, constants_.data());
-    workers_.resize(threads, {AlignedBytes(program.arena_bytes), std::vector<const void*>(graph.inputs.size()),
-                              std::vector<void*>(graph.outputs.size())});
+        constants_(std::ssize(program_.constants)),
+        state_(std::ssize(program_.initial_state)),
+        threads_(threads),
+        team_(threads) {
+    std::ranges::copy(std::exchange(program_.constants, {}), constants_.data());
   }
 
   std::string device() const override { return code_.function<highway::TargetFunction>(highway::kTargetSymbol)(); }
 
+  // Each thread takes whole samples while there are enough for all. The rest are run in order, by all threads at once.
   void run(const Batch& inputs, Batch& outputs) override {
-    const int64_t shares = std::clamp<int64_t>(inputs.samples, 1, std::ssize(workers_));
-    const auto run_share = [&](int64_t share) {
-      for (int64_t sample = inputs.samples * share / shares; sample < inputs.samples * (share + 1) / shares; ++sample) {
-        run_sample(workers_[share], inputs, outputs, sample);
+    const int64_t each = threads_ > 1 && graph_.states.empty() ? inputs.samples / threads_ : 0;
+    prepare(each > 0 ? threads_ : 1);
+    auto run_share = [&](int thread) {
+      for (int64_t sample = thread * each; sample < (thread + 1) * each; ++sample) {
+        run_(make_job(workers_[thread], inputs, outputs, sample), {0, program_.steps});
       }
     };
-    std::vector<std::jthread> threads;
-    threads.reserve(shares - 1);
-    for (int64_t share = 1; share < shares; ++share) threads.emplace_back(run_share, share);
-    run_share(0);
+    using Share = decltype(run_share);
+    if (each > 0)
+      team_.run([](void* share, int thread) { (*static_cast<Share*>(share))(thread); }, &run_share, threads_);
+    for (int64_t sample = each * threads_; sample < inputs.samples; ++sample) {
+      run_(with_team(make_job(workers_[0], inputs, outputs, sample)), {0, program_.steps});
+    }
   }
 
   void watch(const Batch& inputs, Batch& outputs, const Watcher& watcher) override {
+    prepare(1);
     for (int64_t sample = 0; sample < inputs.samples; ++sample) {
-      auto show = [&](int tensor, const void* stored) {
-        const TensorType& type = tensors_[tensor].type;
-        Bytes bytes(static_cast<const uint8_t*>(stored), static_cast<const uint8_t*>(stored) + type.bytes());
-        for (uint8_t& byte : bytes) byte += highway::stored_offset(type.element);
-        watcher({tensor, sample, bytes});
-      };
-      run_sample(
-          workers_[0], inputs, outputs, sample,
-          [](void* context, int tensor, const void* stored) {
-            (*static_cast<decltype(show)*>(context))(tensor, stored);
-          },
-          &show);
+      const highway::Job job = with_team(make_job(workers_[0], inputs, outputs, sample));
+      int64_t done = 0;
+      for (const auto& [steps, tensor, address] : program_.milestones) {
+        run_(job, {std::exchange(done, steps), steps});
+        const TensorType& type = graph_[tensor].type;
+        const ByteSpan stored(workers_[0].arena.data() + address.offset, type.bytes());
+        watcher({tensor, sample, highway::toggle_storage(type.element, stored)});
+      }
+      run_(job, {done, program_.steps});
     }
   }
 
  private:
-  // What one thread needs to itself.
+  // What a thread that runs whole samples needs to itself.
   struct Worker {
     AlignedBytes arena;
     std::vector<const void*> inputs;
     std::vector<void*> outputs;
   };
 
-  void run_sample(Worker& worker, const Batch& inputs, Batch& outputs, int64_t sample,
-                  highway::ShowFunction* show = nullptr, void* context = nullptr) {
-    for (size_t port = 0; port < worker.inputs.size(); ++port) worker.inputs[port] = inputs.sample(port, sample).data();
-    for (size_t port = 0; port < worker.outputs.size(); ++port)
-      worker.outputs[port] = outputs.sample(port, sample).data();
-    run_(constants_.data(), worker.arena.data(), worker.inputs.data(), worker.outputs.data(), show, context);
+  void prepare(int workers) {
+    std::ranges::copy(program_.initial_state, state_.data());
+    while (std::ssize(workers_) < workers) {
+      workers_.push_back({AlignedBytes(program_.arena_bytes), std::vector<const void*>(graph_.inputs.size()),
+                          std::vector<void*>(graph_.outputs.size())});
+    }
   }
 
-  std::vector<ir::Tensor> tensors_;
+  highway::Job make_job(Worker& worker, const Batch& inputs, Batch& outputs, int64_t sample) {
+    for (size_t port = 0; port < worker.inputs.size(); ++port) worker.inputs[port] = inputs.sample(port, sample).data();
+    for (size_t port = 0; port < worker.outputs.size(); ++port) {
+      worker.outputs[port] = outputs.sample(port, sample).data();
+    }
+    return {{constants_.data(), worker.arena.data(), state_.data()}, worker.inputs.data(), worker.outputs.data()};
+  }
+
+  highway::Job with_team(highway::Job job) {
+    job.spread = [](void* team, highway::Work* work, void* context, int parts) {
+      static_cast<Team*>(team)->run(work, context, parts);
+    };
+    job.pool = &team_;
+    return job;
+  }
+
+  ir::Graph graph_;
+  highway::Program program_;
   SharedObject code_;
   highway::RunFunction* run_;
   AlignedBytes constants_;
+  AlignedBytes state_;
+  int threads_;
   std::vector<Worker> workers_;
+  Team team_;
 };
 
 }  // namespace
 
 std::unique_ptr<Runner> make_highway_runner(const ir::Graph& graph, const RunOptions& options) {
-  // Each thread has an arena, which one with no core to run on would only waste.
-  const int cores = std::max<int>(std::thread::hardware_concurrency(), 1);
-  return std::make_unique<HighwayRunner>(graph, highway::generate(graph), std::min(options.threads, cores));
+  const int cores = std::clamp<int>(std::thread::hardware_concurrency(), 1, highway::kMaxThreads);
+  return std::make_unique<HighwayRunner>(graph, std::min(options.threads, cores));
 }
 
 }  // namespace npu::runtime

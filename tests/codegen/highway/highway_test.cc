@@ -1,13 +1,13 @@
 // Generated code against the reference. `--rand-seed=N` picks other cases.
 #include <algorithm>
+#include <cfenv>
 #include <cstdlib>
 #include <deque>
 
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "codegen/highway/generate.h"
-#include "codegen/highway/kernels/layout.h"
+#include "codegen/highway/source.h"
 #include "codegen/passes/optimize.h"
 #include "runtime/host/highway/host_compiler.h"
 #include "runtime/host/runner.h"
@@ -21,7 +21,8 @@ uint64_t seed() { return 1 + doctest::getContextOptions()->rand_seed; }
 
 // One graph, because most of a compile goes on reading Highway's headers.
 Case every_case() {
-  std::vector<Case> cases = {merge(rescale_cases(seed())), merge(tiling_cases(seed()))};
+  std::vector<Case> cases = {merge(rescale_cases(seed())), merge(tiling_cases(seed())), merge(table_cases(seed())),
+                             longest_sum_case()};
   for (const std::string& name : sweep_names()) cases.push_back(merge(sweep(name, seed())));
   return merge(cases);
 }
@@ -70,75 +71,106 @@ Batch run_fenced(const ir::Graph& graph, const Batch& inputs, const Run& run) {
   return outputs;
 }
 
-// Returns the name of the Highway target that ran.
-std::string check_exact(const Case& test) {
+void run_backwards(void* /*pool*/, highway::Work* work, void* context, int parts) {
+  for (int part = parts - 1; part >= 0; --part) work(context, part);
+}
+
+// A part that stored outside its share would spoil one that came before it.
+TEST_CASE("every case is exact, and stays inside its buffers, whole and in parts") {
+  const Case test = every_case();
   const ir::Graph graph = optimize(test.graph);
-  highway::Program program = highway::generate(graph);
-  const runtime::SharedObject code(runtime::compile_for_host(program.source));
-  program.constants.resize(round_up(std::ssize(program.constants), highway::kAlignment));
-  const Fenced constants(program.constants);
-  const Fenced arena(Bytes(program.arena_bytes, 0xa5));
-  const Batch outputs = run_fenced(graph, test.inputs, [&](const void* const* from, void* const* to) {
-    code.function<highway::RunFunction>(highway::kRunSymbol)(constants.bytes().data(), arena.bytes().data(), from, to,
-                                                             nullptr, nullptr);
-  });
-  CHECK(difference_from_reference(test, outputs) == "");
-  return code.function<highway::TargetFunction>(highway::kTargetSymbol)();
-}
-
-TEST_CASE("every case is exact on this CPU, and stays inside its buffers") { MESSAGE(check_exact(every_case())); }
-
-#ifdef __x86_64__
-// These are built with -O1 to save time. The soak builds them as users do.
-std::string check_exact_with(const char* flags) {
-  setenv("NPU_HIGHWAY_FLAGS", flags, 1);
-  const std::string target = check_exact(every_case());
-  unsetenv("NPU_HIGHWAY_FLAGS");
-  return target;
-}
-
-TEST_CASE("and on 256 bits" * doctest::skip(__builtin_cpu_supports("avx2") == 0)) {
-  CHECK(check_exact_with("-march=haswell -maes -O1") == "AVX2");
-}
-
-TEST_CASE("and on 128 bits" * doctest::skip(__builtin_cpu_supports("aes") == 0)) {
-  CHECK(check_exact_with("-march=westmere -maes -O1") == "SSE4");
-}
-#endif
-
-TEST_CASE("threads share out the samples, however many there are of each") {
-  Case test = sweep("networks").front();
-  for (Array& array : test.inputs.arrays) {  // Two samples become six, which all differ.
-    array.type.shape[0] *= 3;
-    array.data.resize(array.type.bytes());
-    std::ranges::generate(array.data, [random = Random(1)]() mutable { return random.between(0, 255); });
-  }
-  test.inputs.samples *= 3;
-  const ir::Graph graph = optimize(test.graph);
-  for (const int threads : {1, 2, 9}) {
-    Batch outputs = make_outputs(graph.ports(graph.outputs), test.inputs);
-    runtime::make_highway_runner(graph, {.threads = threads})->run(test.inputs, outputs);
+  const std::string source = highway::loadable_source(highway::generate(graph));
+  const runtime::SharedObject code(runtime::compile_for_host(source));
+  MESSAGE(std::string(code.function<highway::TargetFunction>(highway::kTargetSymbol)()));
+  for (const int threads : {1, 3}) {
+    INFO(threads, " threads");
+    const highway::Program program = highway::generate(graph, threads);
+    REQUIRE(highway::loadable_source(program) == source);
+    const Fenced constants(program.constants);
+    const Fenced arena(Bytes(program.arena_bytes, 0xa5));
+    const Fenced state(program.initial_state);
+    const Batch outputs = run_fenced(graph, test.inputs, [&](const void* const* from, void* const* to) {
+      const highway::Job job = {
+          {constants.bytes().data(), arena.bytes().data(), state.bytes().data()}, from, to, run_backwards};
+      code.function<highway::RunFunction>(highway::kRunSymbol)(job, {0, program.steps});
+    });
     CHECK(difference_from_reference(test, outputs) == "");
   }
 }
 
-TEST_CASE("standalone source needs nothing else, and names stay text in it") {
-  const Case test = merge(sweep("hostile_names"));
-  const ir::Graph graph = optimize(test.graph);
-  const runtime::SharedObject code(runtime::compile_for_host(highway::generate_standalone(graph) + R"(
-extern "C" [[gnu::visibility("default")]] void run(const void* const* inputs, void* const* outputs) {
-  alignas(64) static char arena[npu_model_arena_bytes];
-  npu_model_run(arena, inputs, outputs);
-})"));
-  const auto run = code.function<void(const void* const*, void* const*)>("run");
-  CHECK(difference_from_reference(test, run_fenced(graph, test.inputs, run)) == "");
+// Two samples become five, which all differ.
+Case with_more_samples(Case test) {
+  test.inputs.samples = 5;
+  for (Array& array : test.inputs.arrays) {
+    array.type.shape[0] = test.inputs.samples;
+    array.data.resize(array.type.bytes());
+    std::ranges::generate(array.data, [random = Random(1)]() mutable { return random.between(0, 255); });
+  }
+  return test;
 }
 
-TEST_CASE("a model with one kind of layer has one expression") {
+TEST_CASE("threads share samples and steps, but a stateful model's samples stay in order") {
+  const Case large = tiling_cases(1)[2];
+  for (const Case& two_samples : {large, merge(std::vector{large, sweep("states").front()})}) {
+    const Case test = with_more_samples(two_samples);
+    const ir::Graph graph = optimize(test.graph);
+    for (const int threads : {1, 2, 9}) {
+      const auto runner = runtime::make_highway_runner(graph, {.threads = threads});
+      for (int repeat = 0; repeat < 2; ++repeat) {
+        Batch outputs = make_outputs(graph.ports(graph.outputs), test.inputs);
+        runner->run(test.inputs, outputs);
+        CHECK(difference_from_reference(test, outputs) == "");
+      }
+    }
+  }
+}
+
+// Adds to the flags that pick the CPU, for as long as it lives.
+class ScopedFlags {
+ public:
+  explicit ScopedFlags(std::string_view more) {
+    if (const char* flags = std::getenv(kVariable)) saved_ = flags;
+    setenv(kVariable, format("{} {}", saved_, more).c_str(), 1);
+  }
+  ScopedFlags(const ScopedFlags&) = delete;
+  ScopedFlags& operator=(const ScopedFlags&) = delete;
+  ~ScopedFlags() { setenv(kVariable, saved_.c_str(), 1); }
+
+ private:
+  static constexpr const char* kVariable = "NPU_HIGHWAY_FLAGS";
+  std::string saved_ = "-march=native";
+};
+
+TEST_CASE("exported source needs nothing else, keeps names as text, and is exact under any flags") {
+  const Case test = merge(std::vector{merge(sweep("hostile_names")), merge(sweep("states")), merge(sweep("floats")),
+                                      merge(sweep("f32_opcodes"))});
+  const ir::Graph graph = optimize(test.graph);
+  const highway::Exported exported = highway::export_model(graph, "my model");
+  const ScopedFlags flags("-ffast-math -ffp-contract=fast -DHWY_COMPILE_ONLY_STATIC");
+  const runtime::SharedObject code(runtime::compile_for_host(exported.source + R"(
+alignas(MY_MODEL_ALIGNMENT) static char arena[MY_MODEL_ARENA_BYTES], state[MY_MODEL_STATE_BYTES];
+#pragma GCC visibility push(default)
+extern "C" void reset() { my_model_reset(state); }
+extern "C" void run(const void* const* inputs, void* const* outputs) { my_model_run(arena, state, inputs, outputs); }
+)"));
+  for (int stream = 0; stream < 2; ++stream) {
+    code.function<void()>("reset")();
+    // The first stream may find denormals flushed, since loading code that was linked with -ffast-math can do that.
+    const int rounding = stream == 0 ? FE_TONEAREST : FE_UPWARD;
+    std::fesetround(rounding);
+    const Batch outputs = run_fenced(graph, test.inputs, code.function<void(const void* const*, void* const*)>("run"));
+    CHECK(std::fegetround() == rounding);
+    std::fesetenv(FE_DFL_ENV);
+    CHECK(difference_from_reference(test, outputs) == "");
+  }
+}
+
+TEST_CASE("more operators of the same kinds need no more source") {
   const Case layer = tiling_cases(1).front();
-  const std::string source = highway::generate(merge(std::vector{layer, layer}).graph).source;
-  CHECK_CONTAINS(source, "struct Expression0");
-  CHECK(source.find("struct Expression1") == std::string::npos);
+  const highway::Program once = highway::generate(layer.graph);
+  const highway::Program often = highway::generate(merge(std::vector(100, layer)).graph);
+  CHECK(often.steps == 100 * once.steps);
+  CHECK(often.model == once.model);
 }
 
 }  // namespace

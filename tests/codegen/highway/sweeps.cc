@@ -1,6 +1,5 @@
 #include "tests/codegen/highway/sweeps.h"
 
-#include "codegen/lower/old_builder.h"
 #include "support/base/format.h"
 #include "tests/codegen/case_maker.h"
 
@@ -9,8 +8,15 @@ namespace {
 
 using ir::Opcode;
 
+ir::View whole(const CaseMaker& make, ir::TensorId id) { return {id, make.shape(id)}; }
+
 ir::NodeId read(CaseMaker& make, ir::Operator& op, ir::TensorId id) {
-  return lower::read_side(op, lower::whole(make.graph, id));
+  op.sides.push_back(whole(make, id));
+  return op.expression.side(static_cast<int>(op.sides.size()) - 1, ir::lane_of(make.graph[id].type.element));
+}
+
+ir::NodeId apply_constant(ir::Operator& op, Opcode opcode, ir::NodeId x, ir::Value constant) {
+  return op.expression.apply(opcode, x, op.expression.constant(constant, op.expression[x].lane));
 }
 
 void emit(CaseMaker& make, ir::Operator op, ElementType type) {
@@ -35,13 +41,13 @@ void rescale(CaseMaker& make) {
   Random& random = make.random;
   ir::Operator op = {.shape = {61, 37}};
   ir::NodeId x = read(make, op, make.input({kInputs[make.index % 3], op.shape}));
-  if (random.one_in(3)) x = lower::apply_constant(op, Opcode::ShiftLeft, x, random.pick({1, 15, 16, 20, 23, 24}));
+  if (random.one_in(3)) x = apply_constant(op, Opcode::ShiftLeft, x, random.pick({1, 15, 16, 20, 23, 24}));
 
   const Shape parameters = {1, random.pick({1, 37})};
   const ir::NodeId multipliers = any_multipliers(make, op, parameters);
   const ir::NodeId shifts = read(make, op, make.constant({ElementType::I8, parameters}, kShifts[make.index / 3 % 6]));
-  x = op.expression.apply(Opcode::Rescale, x, multipliers, shifts);
-  x = lower::apply_constant(op, Opcode::Add, x, random.pick({-128, -128, -127, 0, 1, INT32_MAX}));
+  x = op.expression.apply(make.index % 4 == 3 ? Opcode::RescaleOnce : Opcode::Rescale, x, multipliers, shifts);
+  x = apply_constant(op, Opcode::Add, x, random.pick({-128, -128, -127, 0, 1, INT32_MAX}));
   if (random.one_in(3)) op.expression.clamp(x, {random.pick({-128, -1, 0}), random.pick({6, 127, 1000})});
   emit(make, std::move(op), random.pick({ElementType::I8, ElementType::U8, ElementType::I32}));
 }
@@ -54,38 +60,77 @@ struct Layer {
   int64_t groups;
 };
 
-void tiling(CaseMaker& make) {
-  const Layer layers[] = {
+constexpr int kLayerCount = 14;
+
+// Each layer has bytes, then floats, and then one of the two 16-bit types.
+ir::Operator start_layer(CaseMaker& make) {
+  const Layer layers[kLayerCount] = {
       {{1, 20, 24, 3}, 8, 3, 2, 1},       {{2, 9, 16, 1}, 3, 3, 1, 1},    {{1, 101, 100, 11}, 2, 3, 1, 1},
       {{1, 37, 48, 8}, 8, 3, 1, 8},       {{2, 37, 40, 8}, 8, 3, 2, 8},   {{1, 23, 18, 24}, 24, 5, 1, 24},
       {{1, 13, 11, 144}, 144, 3, 2, 144}, {{1, 7, 7, 70}, 70, 4, 1, 70},  {{3, 3, 3, 37}, 200, 1, 1, 1},
-      {{1, 67, 33, 48}, 17, 1, 1, 1},     {{1, 1, 1, 301}, 129, 1, 1, 1}, {{1, 9, 9, 24}, 48, 3, 1, 24},
+      {{1, 67, 33, 48}, 17, 1, 1, 1},     {{1, 1, 1, 901}, 129, 1, 1, 1}, {{1, 9, 9, 24}, 48, 3, 1, 24},
+      {{1, 12, 7, 40}, 42, 3, 1, 1},      {{1, 9, 8, 12}, 96, 3, 1, 2},
   };
-  const Layer& layer = layers[make.index % std::size(layers)];
-  Random& random = make.random;
-  const ElementType type = random.pick({ElementType::I8, ElementType::U8});
-  const Interval bytes = value_range(type);
+  const Layer& layer = layers[make.index % kLayerCount];
+  const ElementType types[] = {make.random.pick({ElementType::I8, ElementType::U8}), ElementType::F32,
+                               make.index % 4 == 0 ? ElementType::BF16 : ElementType::I16};
+  const ElementType type = types[make.index / kLayerCount];
+  const ElementType weight_type = type == ElementType::I16 ? ElementType::U8 : type;
   const Shape weights = {layer.filters, layer.taps, layer.taps, layer.input[3] / layer.groups};
   const ir::WindowAxis axis = {layer.taps, layer.stride, 1, layer.taps / 2};
-  const ir::Contraction core = {lower::whole(make.graph, make.input({type, layer.input})),
-                                lower::whole(make.graph, make.constant({type, weights}, bytes)),
+  const auto any_zero = [&](ElementType of) {
+    return byte_size(of) == 1 ? static_cast<int32_t>(make.any_value(of)) : 0;
+  };
+  const ir::Contraction core = {whole(make, make.input({type, layer.input})),
+                                whole(make, make.constant({weight_type, weights})),
                                 axis,
                                 axis,
                                 layer.groups,
-                                static_cast<int32_t>(random.between(bytes.min, bytes.max)),
-                                static_cast<int32_t>(random.between(bytes.min, bytes.max))};
-  const Shape shape = {layer.input[0], ceil_div(layer.input[1], layer.stride), ceil_div(layer.input[2], layer.stride),
-                       layer.filters};
+                                any_zero(type),
+                                any_zero(weight_type)};
+  return {.core = core,
+          .shape = {layer.input[0], ceil_div(layer.input[1], layer.stride), ceil_div(layer.input[2], layer.stride),
+                    layer.filters}};
+}
 
-  ir::Operator op = lower::start_core(core, shape);
-  const ir::NodeId biases = read(make, op, make.constant({ElementType::I32, {1, 1, 1, layer.filters}}, {-9999, 9999}));
-  ir::NodeId x = op.expression.apply(Opcode::Add, 0, biases);
-  x = op.expression.apply(Opcode::Add, x, read(make, op, make.input({ElementType::I8, make.broadcast_from(shape)})));
+void tiling(CaseMaker& make) {
+  ir::Operator op = start_layer(make);
+  const ir::Lane lane = ir::core_lane(make.graph, op.core);
+  ir::NodeId x = op.expression.core(lane);
+  x = op.expression.apply(Opcode::Add, x, read(make, op, make.constant({element_type(lane), {1, 1, 1, op.shape[3]}})));
+  if (lane != ir::Lane::I32) {
+    emit(make, std::move(op), element_type(lane));
+    return;
+  }
+  x = op.expression.apply(Opcode::Add, x, read(make, op, make.input({ElementType::I8, make.broadcast_from(op.shape)})));
 
   // Every bit of a sum reaches the byte that is kept.
-  x = lower::apply_constant(op, Opcode::Multiply, x, 1640531527);
-  lower::apply_constant(op, Opcode::ShiftRightRounding, x, 24);
+  apply_constant(op, Opcode::ShiftRight, apply_constant(op, Opcode::Multiply, x, 1640531527), 24);
   emit(make, std::move(op), ElementType::I8);
+}
+
+// Tables of bytes, with indices that start anywhere and may run past either end.
+void byte_table(CaseMaker& make) {
+  const ElementType type = make.index % 2 == 0 ? ElementType::I8 : ElementType::U8;
+  ir::Operator op = {.shape = {3, 1000}};
+  ir::NodeId x = read(make, op, make.input({make.random.pick({ElementType::I8, ElementType::U8}), op.shape}));
+  x = apply_constant(op, Opcode::Add, x, make.random.pick({0, 128, 37, -90}));
+  op.sides.push_back(whole(make, make.constant({type, {make.random.pick({100, 256, 400})}})));
+  op.expression.table(1, x);
+  emit(make, std::move(op), type);
+}
+
+// The greatest products that there are, over more steps than 32 bits can hold.
+void longest_sum(CaseMaker& make) {
+  const Shape input = {1, 1, 5, 1031};
+  ir::Operator lowest = {.shape = input};
+  apply_constant(lowest, Opcode::Minimum, read(make, lowest, make.input({ElementType::I16, input})), INT16_MIN + 1);
+  emit(make, std::move(lowest), ElementType::I16);
+  const ir::Contraction core = {whole(make, make.graph.outputs.back()),
+                                whole(make, make.constant({ElementType::U8, {3, 1, 1, input[3]}}, {255, 255}))};
+  ir::Operator op = {.core = core, .shape = {1, 1, 5, 3}};
+  op.expression.core(ir::Lane::I64);
+  emit(make, std::move(op), ElementType::I64);
 }
 
 std::vector<Case> make_cases(const Sweep& sweep, uint64_t seed) {
@@ -101,6 +146,8 @@ std::vector<Case> make_cases(const Sweep& sweep, uint64_t seed) {
 }  // namespace
 
 std::vector<Case> rescale_cases(uint64_t seed) { return make_cases({"rescales", 144, rescale}, seed); }
-std::vector<Case> tiling_cases(uint64_t seed) { return make_cases({"tilings", 12, tiling}, seed); }
+std::vector<Case> tiling_cases(uint64_t seed) { return make_cases({"tilings", 3 * kLayerCount, tiling}, seed); }
+std::vector<Case> table_cases(uint64_t seed) { return make_cases({"byte_tables", 12, byte_table}, seed); }
+Case longest_sum_case() { return make_cases({"longest_sum", 1, longest_sum}, 1).front(); }
 
 }  // namespace npu::testing

@@ -10,7 +10,13 @@ namespace npu::testing {
 // Each short form of a rescale, on values that tie, and just inside and outside the ranges that allow the form.
 std::vector<Case> rescale_cases(uint64_t seed);
 
-// Contractions large enough for several bands, with every width of block, merged pixels, and each kind of side input.
+// Contractions large enough for several bands, with each type, every width of block, and merged pixels.
 std::vector<Case> tiling_cases(uint64_t seed);
+
+// Tables of bytes, which are looked up in registers.
+std::vector<Case> table_cases(uint64_t seed);
+
+// A sum of 16-bit inputs that overflows 32 bits as soon as any can.
+Case longest_sum_case();
 
 }  // namespace npu::testing

@@ -1,0 +1,148 @@
+// The kernels that only move elements.
+#if defined(NPU_HIGHWAY_COPY_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef NPU_HIGHWAY_COPY_INL_H
+#undef NPU_HIGHWAY_COPY_INL_H
+#else
+#define NPU_HIGHWAY_COPY_INL_H
+#endif
+
+#include <cstdint>
+
+#include <hwy/highway.h>
+
+#include "codegen/highway/kernels/elements-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace npu::simd::HWY_NAMESPACE {
+
+using highway::CopyAxis;
+
+// Touches only the given bytes on each side. Nothing else reads or writes the caller's buffers.
+inline HWY_NOINLINE void transfer(const uint8_t* from, uint8_t* to, Range bytes, uint8_t flip) {
+  const auto flips = hn::Set(Uint8s(), flip);
+  int64_t i = bytes.begin;
+  for (; i + kVectorBytes <= bytes.end; i += kVectorBytes) {
+    hn::StoreU(hn::Xor(hn::LoadU(Uint8s(), from + i), flips), Uint8s(), to + i);
+  }
+  if (i == bytes.end) return;
+  store_first(Uint8s(), hn::Xor(hn::LoadN(Uint8s(), from + i, bytes.end - i), flips), to + i, bytes.end - i);
+}
+
+inline void take_input(const Task& task) {
+  const auto& plan = task.plan<highway::Transfer>();
+  const auto* input = static_cast<const uint8_t*>(task.job.inputs[plan.port]);
+  transfer(input, task.at(plan.tensor), task.share(plan.bytes), plan.flip);
+}
+
+inline void give_output(const Task& task) {
+  const auto& plan = task.plan<highway::Transfer>();
+  auto* output = static_cast<uint8_t*>(task.job.outputs[plan.port]);
+  transfer(task.at(plan.tensor), output, task.share(plan.bytes), plan.flip);
+}
+
+HWY_INLINE void copy_run(const uint8_t* from, uint8_t* to, int64_t bytes) {
+  int64_t i = 0;
+  for (; i + kVectorBytes < bytes; i += kVectorBytes) hn::StoreU(hn::LoadU(Uint8s(), from + i), Uint8s(), to + i);
+  store_first(Uint8s(), hn::LoadU(Uint8s(), from + i), to + i, bytes - i);
+}
+
+// The next four copy one plane, of elements as large as T. In this one, rows are contiguous on both sides.
+template <typename T>
+HWY_INLINE void copy_rows(const uint8_t* from, uint8_t* to, CopyAxis rows, CopyAxis columns) {
+  for (int64_t row = 0; row < rows.extent; ++row) {
+    copy_run(from + row * rows.from_stride, to + row * rows.to_stride, columns.extent * sizeof(T));
+  }
+}
+
+// Each row repeats one element.
+template <typename T>
+HWY_INLINE void fill_rows(const uint8_t* from, uint8_t* to, CopyAxis rows, CopyAxis columns) {
+  const int64_t bytes = columns.extent * sizeof(T);
+  for (int64_t row = 0; row < rows.extent; ++row) {
+    T element = 0;
+    hwy::CopyBytes<sizeof(T)>(from + row * rows.from_stride, &element);
+    const auto repeated = hn::BitCast(Uint8s(), hn::Set(hn::Repartition<T, Uint8s>(), element));
+    for (int64_t i = 0; i < bytes; i += kVectorBytes)
+      store_first(Uint8s(), repeated, to + row * rows.to_stride + i, bytes - i);
+  }
+}
+
+// The source's columns are contiguous, and so are the destination's rows. A square of n vectors is transposed by
+// interleaving its two halves log2(n) times.
+template <typename T>
+HWY_INLINE void transpose(const uint8_t* from, uint8_t* to, CopyAxis rows, CopyAxis columns) {
+  constexpr int kSide = HWY_MIN(kVectorBytes, sizeof(T) == 1 ? 16 : 8 * sizeof(T)) / sizeof(T);
+  const hn::FixedTag<T, kSide> elements;
+  const hn::Repartition<uint8_t, decltype(elements)> bytes;
+  for (int64_t row = 0; row < rows.extent; row += kSide) {
+    for (int64_t column = 0; column < columns.extent; column += kSide) {
+      hn::Vec<decltype(elements)> square[2][kSide];
+      HWY_UNROLL(16)
+      for (int i = 0; i < kSide; ++i) {
+        const uint8_t* start = from + HWY_MIN(column + i, columns.extent - 1) * columns.from_stride + row * sizeof(T);
+        square[0][i] = hn::BitCast(elements, hn::LoadU(bytes, start));
+      }
+      constexpr int kRounds = hwy::CeilLog2(kSide);
+      HWY_UNROLL(32)
+      for (int i = 0; i < kRounds * kSide / 2; ++i) {
+        const int round = i / (kSide / 2);
+        const int pair = i % (kSide / 2);
+        const auto a = square[round % 2][pair];
+        const auto b = square[round % 2][pair + kSide / 2];
+        square[1 - round % 2][2 * pair] = hn::InterleaveWholeLower(elements, a, b);
+        square[1 - round % 2][2 * pair + 1] = hn::InterleaveWholeUpper(elements, a, b);
+      }
+      HWY_UNROLL(16)
+      for (int i = 0; i < kSide; ++i) {
+        if (row + i >= rows.extent) break;
+        store_first(bytes, hn::BitCast(bytes, square[kRounds % 2][i]),
+                    to + (row + i) * rows.to_stride + column * sizeof(T), (columns.extent - column) * sizeof(T));
+      }
+    }
+  }
+}
+
+template <typename T>
+HWY_INLINE void copy_elements(const uint8_t* from, uint8_t* to, CopyAxis rows, CopyAxis columns) {
+  for (int64_t row = 0; row < rows.extent; ++row, from += rows.from_stride, to += rows.to_stride) {
+    HWY_UNROLL(4)
+    for (int64_t i = 0; i < columns.extent; ++i) {
+      hwy::CopyBytes<sizeof(T)>(from + i * columns.from_stride, to + i * columns.to_stride);
+    }
+  }
+}
+
+template <void kCopyPlane(const uint8_t*, uint8_t*, CopyAxis, CopyAxis)>
+void copy(const Task& task) {
+  const auto plan = task.plan<highway::Copy>();
+  const CopyAxis* const outer_axes = task.at(plan.outer_axes);
+  const auto [planes, rows] = task.share(plan.planes, plan.rows.extent);
+  for (int64_t plane = planes.begin; plane < planes.end; ++plane) {
+    const uint8_t* from = task.at(plan.from) + rows.begin * plan.rows.from_stride;
+    uint8_t* to = task.at(plan.to) + rows.begin * plan.rows.to_stride;
+    for (int64_t axis = plan.outer_axes.size - 1, rest = plane; rest > 0; rest /= outer_axes[axis--].extent) {
+      from += rest % outer_axes[axis].extent * outer_axes[axis].from_stride;
+      to += rest % outer_axes[axis].extent * outer_axes[axis].to_stride;
+    }
+    kCopyPlane(from, to, {rows.end - rows.begin, plan.rows.from_stride, plan.rows.to_stride}, plan.columns);
+  }
+}
+
+inline void gather(const Task& task) {
+  const auto plan = task.plan<highway::Gather>();
+  const int32_t* const indices = task.at<int32_t>(plan.indices);
+  const auto [outer, picks] = task.share(plan.outer, plan.count);
+  for (int64_t i = outer.begin; i < outer.end; ++i) {
+    const uint8_t* const from = task.at(plan.from) + i * plan.length * plan.run_bytes;
+    uint8_t* const to = task.at(plan.to) + i * plan.count * plan.run_bytes;
+    for (int64_t pick = picks.begin; pick < picks.end; ++pick) {
+      const int64_t index = scalar::i64::clamp(indices[pick], 0, plan.length - 1);
+      copy_run(from + index * plan.run_bytes, to + pick * plan.run_bytes, plan.run_bytes);
+    }
+  }
+}
+
+}  // namespace npu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,95 @@
+#include "codegen/highway/layer.h"
+
+#include <algorithm>
+
+#include "codegen/highway/fusion.h"
+#include "support/arithmetic/scalar.h"
+#include "support/base/format.h"
+
+namespace npu::highway {
+namespace {
+
+Staging plan_staging(Builder& builder, const Problem& problem, const Band& band, int64_t parts) {
+  if (band.line_rows.empty()) return {};
+  const ir::Contraction& core = problem.core;
+  const int64_t part_pitch = std::ssize(band.line_rows) * band.line_pitch + kSlackBytes;
+  const Bytes padding(core.input.shape[2] * core.input.shape[3] * band.element_size,
+                      core.input_zero - stored_offset(problem.type));
+  return {.lines = builder.scratch(parts * part_pitch),
+          .part_pitch = part_pitch,
+          .line_pitch = band.line_pitch,
+          .line_rows = builder.list(band.line_rows),
+          .lines_per_row = band.row_stride / band.line_pitch,
+          .row_taps = core.rows.taps,
+          .dilation = core.rows.dilation,
+          .stretches = builder.list(band.stretches),
+          .padding = builder.constant(padding)};
+}
+
+std::vector<int64_t> pixel_offsets(const Band& band, int64_t width, int64_t merged_pixels) {
+  std::vector<int64_t> offsets;
+  for (int64_t row = 0; row < band.rows; ++row) {
+    for (int64_t column = 0; column < width; column += merged_pixels) {
+      offsets.push_back(row * band.row_stride + column * band.column_stride);
+    }
+  }
+  return offsets;
+}
+
+std::vector<int32_t> add_biases(std::vector<int32_t> sums, std::span<const ir::Value> biases) {
+  for (size_t column = 0; column < sums.size() && !biases.empty(); ++column) {
+    sums[column] = scalar::add(sums[column], static_cast<int32_t>(biases[column % biases.size()]));
+  }
+  return sums;
+}
+
+// Threads share out the rows, unless there are too few, or each would then read more weights than pixels.
+bool splits_filters(const Contraction& plan, const Layer& layer, int64_t parts) {
+  if (plan.output_rows / parts < plan.fewest_band_rows) return true;
+  const int64_t blocks = plan.filters.blocks.size;
+  const bool blocks_share_evenly = blocks % parts == 0 || blocks >= 8 * parts;
+  return !layer.band.is_depthwise && blocks_share_evenly &&
+         plan.columns > 2 * plan.batch * plan.output_rows * plan.pixels_in_row;
+}
+
+}  // namespace
+
+void write_layer(Builder& builder, const ir::Operator& op, const Problem& problem, const Layer& layer) {
+  const auto& [band, tiling, filters, biases] = layer;
+  const Shape& input = problem.core.input.shape;
+  const int64_t merged = tiling.blocking.merged_pixels;
+  Contraction plan = {.input = problem.input,
+                      .batch = input[0],
+                      .input_rows = input[1],
+                      .input_pitch = input[2] * input[3] * band.element_size,
+                      .stride = problem.core.rows.stride,
+                      .output_rows = problem.results[1],
+                      .pixels_in_row = problem.results[2] / merged,
+                      .columns = problem.results[3] * merged,
+                      .band_rows = band.rows,
+                      .fewest_band_rows = ceil_div(tiling.rows, problem.results[2] / merged),
+                      .pixel_offsets = builder.list(pixel_offsets(band, problem.results[2], merged)),
+                      .filters = filters};
+  int64_t parts = builder.count_parts(tiling.cycles * plan.batch * plan.output_rows / band.rows);
+  plan.splits_filters = splits_filters(plan, layer, parts) ? 1 : 0;
+  if (plan.splits_filters != 0) parts = std::min(parts, filters.blocks.size);
+  plan.staging = plan_staging(builder, problem, band, parts);
+
+  constexpr std::string_view kWeightTypes[] = {"int8_t", "int16_t", "float"};
+  const int64_t alike = count_alike_columns(problem.core, band, merged);
+  const CoreView view = {plan.columns, tiling.vectors(), true, alike == plan.columns || alike % kColumnGroup == 0};
+  write_fused(builder, op, view, [&](const FusedExpression& expression) {
+    plan.biases = builder.list(add_biases(layer.biases, expression.biases));
+    builder.add_step(format("contract<Quads::{}, {}, {}, {}, {}>", layer.band.is_depthwise ? "PerColumn" : "Shared",
+                            layer.tiling.blocking.width, layer.tiling.rows, kWeightTypes[layer.band.element_size / 2],
+                            expression.type),
+                     plan, parts, expression.arguments);
+  });
+}
+
+Layer plan_layer(const Problem& problem) {
+  const Band band = plan_band(problem.core, problem.results, byte_size(problem.type));
+  return {band, choose_tiling(problem.core, band, problem.results)};
+}
+
+}  // namespace npu::highway

@@ -1,0 +1,32 @@
+// The step that runs kernels/contraction-inl.h, which both of the cores that multiply come down to.
+#pragma once
+
+#include <vector>
+
+#include "codegen/highway/builder.h"
+#include "codegen/highway/tiling.h"
+
+namespace npu::highway {
+
+// A contraction as the kernel takes it.
+struct Problem {
+  ir::Contraction core;
+  Shape results;
+  Address input;
+  ElementType type;  // Of the elements at `input`.
+};
+
+// All that is worked out for a problem before its input and its expression are known.
+struct Layer {
+  Band band;
+  Tiling tiling;
+  Filters filters;
+  std::vector<int32_t> biases;  // For each column.
+};
+
+// Leaves the filters and the biases to the caller.
+Layer plan_layer(const Problem& problem);
+
+void write_layer(Builder& builder, const ir::Operator& op, const Problem& problem, const Layer& layer);
+
+}  // namespace npu::highway

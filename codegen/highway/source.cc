@@ -1,0 +1,206 @@
+#include "codegen/highway/source.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "support/base/embedded_file.h"
+#include "support/base/format.h"
+#include "support/base/identifier.h"
+#include "support/base/text.h"
+
+namespace npu::highway {
+
+// In both lists, each file comes after those that it includes.
+EmbeddedFiles common_files();
+EmbeddedFiles kernel_files();  // These are compiled once for each target.
+
+namespace {
+
+constexpr std::string_view kCompilerSettings = R"(// Floats are exact to the last bit, whatever the command line allows.
+#ifdef __clang__
+#pragma float_control(precise, on)
+#elif defined(__GNUC__)
+#pragma GCC optimize("no-fast-math")
+
+// GCC spoils a register tile in two ways. Its partial redundancy elimination keeps two copies of each sum, and when
+// it tunes for AMD it loads a vector again for each use.
+#pragma GCC optimize("no-tree-pre")
+#ifdef __x86_64__
+#pragma GCC target("tune=icelake-server")
+#endif
+#endif
+
+#include <array>
+)";
+
+std::string paste(EmbeddedFiles files) {
+  std::string text;
+  for (const EmbeddedFile& file : files) {
+    append(text, "// ---- {}\n", file.path);
+    for (const llvm::StringRef line : llvm::split(file.text, '\n')) {
+      if (!line.starts_with("#include \"") && line != "#pragma once") append(text, "{}\n", std::string_view(line));
+    }
+  }
+  return text;
+}
+
+std::string for_each_target(const Program& program) {
+  return format(R"({}// ---- The model
+
+HWY_BEFORE_NAMESPACE();
+namespace npu::simd::HWY_NAMESPACE {{
+namespace {{
+
+{}
+void run(const highway::Job& job, Range steps) {{ highway::run_steps(job, steps, kKernels.data()); }}
+const char* target_name() {{ return hwy::TargetName(HWY_TARGET); }}
+
+}}  // namespace
+}}  // namespace npu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+)",
+                paste(kernel_files()), program.model);
+}
+
+// Compilers read a string many times faster than a list of numbers.
+std::string spell_bytes(ByteSpan bytes) {
+  constexpr size_t kBytesPerLine = 28;
+  std::string text = bytes.empty() ? " \"\"" : "";
+  for (size_t start = 0; start < bytes.size(); start += kBytesPerLine) {
+    append(text, "\n    {}", string_literal(as_text(bytes).substr(start, kBytesPerLine)));
+  }
+  return text;
+}
+
+std::string list_ports(const ir::Graph& graph, std::string_view array, const std::vector<ir::TensorId>& ids) {
+  std::string text;
+  for (size_t i = 0; i < ids.size(); ++i) {
+    const ir::Tensor& tensor = graph[ids[i]];
+    append(text, "//   {}[{}]: {} {}", array, i, to_string(tensor.type), string_literal(tensor.name));
+    if (const auto& quantization = tensor.quantization) {
+      append(text, ", scale {}, zero point {}", quantization->scale, quantization->zero_point);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+std::string declarations(const ir::Graph& graph, const Program& program, std::string_view prefix, int threads) {
+  return format(R"(#define {1}_ALIGNMENT {2}
+#define {1}_ARENA_BYTES {3}
+#define {1}_STATE_BYTES {4}
+#define {1}_THREADS {5}
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+// Gives the state its initial value. Call it before the first run, and to start a new stream.
+void {0}_reset(void* state);
+
+// Runs one sample. The arena is working memory, and the state lasts from one call to the next. Both must be aligned,
+// and calls at the same time each need their own. A state of no bytes may be null.
+{6}{7}void {0}_run(void* arena, void* state, const void* const* inputs, void* const* outputs);
+
+// The same on several threads. `spread` must call `work(context, part)` for each part from 0 to `parts`, which is at
+// most {1}_THREADS, and return when all are done.
+typedef void {0}_spread(void* pool, void (*work)(void* context, int part), void* context, int parts);
+void {0}_run_parallel(void* arena, void* state, const void* const* inputs, void* const* outputs,
+    {0}_spread* spread, void* pool);
+
+// The name of the Highway target that runs on this CPU.
+const char* {0}_target(void);
+
+#ifdef __cplusplus
+}}
+#endif
+)",
+                prefix, llvm::StringRef(prefix).upper(), kAlignment, program.arena_bytes, program.initial_state.size(),
+                threads, list_ports(graph, "inputs", graph.inputs), list_ports(graph, "outputs", graph.outputs));
+}
+
+std::string definitions(const Program& program, std::string_view prefix) {
+  return format(R"(namespace npu::simd {{
+namespace {{
+
+HWY_EXPORT(run);
+HWY_EXPORT(target_name);
+
+alignas({1}) const uint8_t kConstants[] ={2};
+
+const uint8_t kInitialState[] ={3};
+
+}}  // namespace
+
+extern "C" void {0}_reset(void* state) {{
+  if (state != nullptr) hwy::CopyBytes(kInitialState, state, sizeof kInitialState - 1);
+}}
+
+extern "C" void {0}_run_parallel(void* arena, void* state, const void* const* inputs, void* const* outputs,
+    {0}_spread* spread, void* pool) {{
+  const highway::Job job = {{{{const_cast<uint8_t*>(kConstants), static_cast<uint8_t*>(arena), static_cast<uint8_t*>(state)}},
+                            inputs, outputs, spread, pool}};
+  HWY_DYNAMIC_DISPATCH(run)(job, highway::Range{{0, {4}}});
+}}
+
+extern "C" void {0}_run(void* arena, void* state, const void* const* inputs, void* const* outputs) {{
+  {0}_run_parallel(arena, state, inputs, outputs, nullptr, nullptr);
+}}
+
+extern "C" const char* {0}_target() {{ return HWY_DYNAMIC_DISPATCH(target_name)(); }}
+
+}}  // namespace npu::simd
+)",
+                prefix, kAlignment, spell_bytes(program.constants), spell_bytes(program.initial_state), program.steps);
+}
+
+}  // namespace
+
+std::string loadable_source(const Program& program) {
+  return format(R"(#define HWY_COMPILE_ONLY_STATIC
+{}
+{}{}
+#pragma GCC visibility push(default)
+
+extern "C" void {}(const npu::highway::Job& job, npu::highway::Range steps) {{
+  npu::simd::HWY_NAMESPACE::run(job, steps);
+}}
+
+extern "C" const char* {}() {{ return npu::simd::HWY_NAMESPACE::target_name(); }}
+
+#pragma GCC visibility pop
+)",
+                kCompilerSettings, paste(common_files()), for_each_target(program), kRunSymbol, kTargetSymbol);
+}
+
+Exported export_model(const ir::Graph& graph, std::string_view name, int threads) {
+  const std::string prefix = c_identifier(name);
+  const Program program = generate(graph, threads);
+  const std::string interface = declarations(graph, program, prefix, threads);
+  return {
+      format("// Generated by npu-cc.\n#pragma once\n\n{}", interface),
+      format(R"(// Generated by npu-cc. Compile as C++20, optimised, with Highway's headers, and link with its library.
+// Highway includes this file once for each target, so give the compiler its full path, or its folder with -I.
+#ifndef NPU_FIRST_PASS_DONE
+#define NPU_FIRST_PASS_DONE
+
+{}
+{}
+{}
+// The kernels need vectors of a fixed size, and gain nothing from the newest x86 targets.
+#ifndef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (HWY_ALL_SVE | HWY_RVV | HWY_AVX10_2 | HWY_AVX3_SPR | HWY_AVX3_ZEN4 | HWY_SSSE3)
+#endif
+#define HWY_TARGET_INCLUDE __BASE_FILE__
+#endif
+
+#include <hwy/foreach_target.h>
+
+{}
+#if HWY_ONCE
+{}#endif
+)",
+             interface, kCompilerSettings, paste(common_files()), for_each_target(program),
+             definitions(program, prefix))};
+}
+
+}  // namespace npu::highway
