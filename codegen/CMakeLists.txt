@@ -50,4 +50,5 @@ add_subdirectory(npu)
 add_subdirectory(highway)
 add_subdirectory(cuda)
 
-npu_tool(npu-cc STATIC SOURCES tools/npu-cc.cc USES npu_backend npu_cuda npu_highway npu_import npu_passes)
+npu_library(npu_model_options SOURCES tools/model_options.cc USES npu_import)
+npu_tool(npu-cc STATIC SOURCES tools/npu-cc.cc USES npu_backend npu_cuda npu_highway npu_model_options)

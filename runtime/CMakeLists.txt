@@ -40,7 +40,7 @@ npu_library(npu_random_graphs
   USES npu_lower)
 npu_library(npu_fuzz SOURCES fuzz/campaign.cc fuzz/coverage.cc USES npu_check)
 
-npu_library(npu_runtime_options SOURCES tools/options.cc USES npu_import npu_runtime)
+npu_library(npu_runtime_options SOURCES tools/options.cc USES npu_model_options npu_runtime)
 npu_tool(npu-check SOURCES tools/npu-check.cc USES npu_fuzz npu_runtime_options)
 npu_tool(npu-run SOURCES tools/npu-run.cc USES npu_emu npu_runtime_options)
 

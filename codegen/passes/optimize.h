@@ -1,12 +1,14 @@
 // The passes that every back end wants. None changes a byte of any output.
 #pragma once
 
-#include "codegen/ir/graph.h"
+#include "codegen/passes/options.h"
 
 namespace npu {
 
 // Runs the passes below. Inputs and outputs keep their order, but tensors get new ids.
-ir::Graph optimize(ir::Graph graph);
+ir::Graph optimize(ir::Graph graph, const PassOptions& options = {});
+
+std::vector<std::string_view> pass_names();
 
 namespace passes {
 

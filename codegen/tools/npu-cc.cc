@@ -1,61 +1,91 @@
+// Compiles a model for one target, or prints it as text.
 #include <llvm/Support/CommandLine.h>
 
+#include "asm/assemble/depfile.h"
 #include "codegen/cuda/export.h"
 #include "codegen/highway/source.h"
-#include "codegen/import/import.h"
 #include "codegen/npu/compile.h"
-#include "codegen/passes/optimize.h"
+#include "codegen/text/nir.h"
+#include "codegen/tools/model_options.h"
 #include "isa/lib/cpu_option.h"
 #include "support/base/file.h"
 #include "support/base/tool.h"
 
-int main(int argc, char** argv) {
-  using namespace npu;
-  namespace cl = llvm::cl;
-  enum class Target { Npu, Highway, Cuda };
-  const cl::cat ours(tool_options());
-  cl::opt<std::string> model(cl::Positional, cl::Required, cl::desc("MODEL"), ours);
-  cl::opt<std::string> output("o", cl::Required, cl::Prefix, cl::value_desc("OUT"),
-                              cl::desc("Write here; - is standard output"), ours);
-  cl::opt<Target> target("target", cl::init(Target::Npu), cl::desc("What to compile for"), ours,
-                         cl::values(clEnumValN(Target::Npu, "npu", "A linked executable (the default)"),
-                                    clEnumValN(Target::Highway, "highway", "C++ source on Highway"),
-                                    clEnumValN(Target::Cuda, "cuda", "CUDA source")));
-  cl::opt<bool> assembly_only("S", cl::desc("Stop at source: for the NPU, assembly in plain order"), ours);
-  cl::opt<bool> object_only("c", cl::desc("Stop at a relocatable object (NPU only)"), ours);
-  cl::opt<std::string> header("header", cl::value_desc("OUT.h"), cl::desc("Write a C header too (Highway and CUDA)"),
-                              ours);
-  cl::opt<std::string> name("name", cl::init("npu_model"), cl::value_desc("NAME"),
-                            cl::desc("What the names in that header start with"), ours);
-  cl::opt<int> threads("threads", cl::init(1), cl::value_desc("N"),
-                       cl::desc("Split long steps among this many threads (Highway only)"), ours);
+namespace npu {
+namespace {
 
-  return run_tool(argc, argv, "Compiles a model for the NPU, the CPU or the GPU", [&](Diagnostics&) {
-    if (object_only && (assembly_only || target != Target::Npu))
-      throw UsageError("-c goes with neither -S nor another target");
-    if (target == Target::Npu && (!header.empty() || name.getNumOccurrences() > 0))
-      throw UsageError("--header and --name go with --target highway or cuda");
-    if (threads != 1 && (target != Target::Highway || !Interval{1, highway::kMaxThreads}.contains(threads)))
-      throw UsageError(format("--threads goes with --target highway, and is from 1 to {}", highway::kMaxThreads));
-    const isa::Cpu cpu = isa::chosen_cpu();
-    std::vector<std::string> destinations = {output};
-    if (!header.empty()) destinations.push_back(header);
-    refuse_clashing_outputs(destinations, isa::with_cpu_file({model}));
-    const ir::Graph graph = optimize(import_model(model));
-    const auto write_exported = [&](const auto& exported) {
-      write_file(output, exported.source);
-      if (!header.empty()) write_file(header, exported.header);
-    };
-    if (target == Target::Highway) {
-      write_exported(highway::export_model(graph, name, threads));
-    } else if (target == Target::Cuda) {
-      write_exported(cuda::export_model(graph, name));
-    } else if (assembly_only) {
-      write_file(output, backend::compile_to_assembly(graph, cpu));
-    } else {
-      write_file(output,
-                 object_only ? backend::compile_to_object(graph, cpu) : backend::compile_to_executable(graph, cpu));
-    }
-    return ExitStatus::Success;
-  });
+namespace cl = llvm::cl;
+
+enum class Target { Npu, Highway, Cuda, Nir };
+
+const cl::cat ours(tool_options());
+cl::opt<std::string> model_path(cl::Positional, cl::Required, cl::desc("MODEL"), ours);
+cl::opt<std::string> output("o", cl::Required, cl::Prefix, cl::value_desc("OUT"),
+                            cl::desc("Write here; - is standard output"), ours);
+cl::opt<Target> target("target", cl::init(Target::Npu), cl::desc("What to compile for"), ours,
+                       cl::values(clEnumValN(Target::Npu, "npu", "A linked executable (the default)"),
+                                  clEnumValN(Target::Highway, "highway", "C++ source on Highway"),
+                                  clEnumValN(Target::Cuda, "cuda", "CUDA source"),
+                                  clEnumValN(Target::Nir, "nir", "The IR as text (the default for OUT.nir)")));
+cl::opt<bool> assembly_only("S", cl::desc("Stop at source: for the NPU, assembly in plain order"), ours);
+cl::opt<bool> object_only("c", cl::desc("Stop at a relocatable object (NPU only)"), ours);
+cl::opt<bool> as_imported("O0", cl::desc("Write the IR as imported, before any pass (nir only)"), ours);
+cl::opt<std::string> header("header", cl::value_desc("OUT.h"), cl::desc("Write a C header too (Highway and CUDA)"),
+                            ours);
+cl::opt<std::string> name("name", cl::init("npu_model"), cl::value_desc("NAME"),
+                          cl::desc("What the names in that header start with"), ours);
+cl::opt<int> threads("threads", cl::init(1), cl::value_desc("N"),
+                     cl::desc("Split long steps among this many threads (Highway only)"), ours);
+cl::opt<std::string> depfile("depfile", cl::value_desc("FILE"), cl::desc("Write the files read as a make rule"), ours);
+
+void check_usage() {
+  if (target.getNumOccurrences() == 0 && llvm::StringRef(output).ends_with_insensitive(".nir")) target = Target::Nir;
+  if (object_only && (assembly_only || target != Target::Npu))
+    throw UsageError("-c goes with neither -S nor another target");
+  if (as_imported && target != Target::Nir)
+    throw UsageError("-O0 goes with --target nir; other targets have --no-fuse");
+  if (target != Target::Highway && target != Target::Cuda && (!header.empty() || name.getNumOccurrences() > 0))
+    throw UsageError("--header and --name go with --target highway or cuda");
+  if (threads != 1 && (target != Target::Highway || !Interval{1, highway::kMaxThreads}.contains(threads)))
+    throw UsageError(format("--threads goes with --target highway, and is from 1 to {}", highway::kMaxThreads));
+}
+
+void check_destinations(std::span<const std::string> sources) {
+  std::vector<std::string> destinations = {output, header, depfile};
+  std::erase(destinations, "");
+  refuse_clashing_outputs(destinations, sources);
+}
+
+void write_output(const ir::Graph& graph, const isa::Cpu& cpu) {
+  const auto write_exported = [](const auto& exported) {
+    write_file(output, exported.source);
+    if (!header.empty()) write_file(header, exported.header);
+  };
+  if (target == Target::Nir) return write_file(output, nir::print(graph));
+  if (target == Target::Highway) return write_exported(highway::export_model(graph, name, threads));
+  if (target == Target::Cuda) return write_exported(cuda::export_model(graph, name));
+  if (assembly_only) return write_file(output, backend::compile_to_assembly(graph, cpu));
+  write_file(output, object_only ? backend::compile_to_object(graph, cpu) : backend::compile_to_executable(graph, cpu));
+}
+
+ExitStatus compile(Diagnostics& /*diagnostics*/) {
+  check_usage();
+  const PassOptions passes = chosen_pass_options();
+  const isa::Cpu cpu = isa::chosen_cpu();
+  Model model = read_chosen_model(model_path);
+  std::vector<std::string> sources = isa::with_cpu_file(model.files);
+  std::erase(sources, "-");
+  check_destinations(sources);
+  const std::string rule = depfile.empty() ? "" : assemble::make_rule(output, sources);
+
+  write_output(as_imported ? model.graph : optimize(std::move(model.graph), passes), cpu);
+  if (!depfile.empty()) write_file(depfile, rule);
+  return ExitStatus::Success;
+}
+
+}  // namespace
+}  // namespace npu
+
+int main(int argc, char** argv) {
+  return npu::run_tool(argc, argv, "Compiles a model for the NPU, the CPU or the GPU", npu::compile);
 }

@@ -24,10 +24,10 @@ namespace cl = llvm::cl;
 
 cl::opt<std::string> program_path(cl::Positional, cl::Required, cl::desc("PROGRAM"), cl::cat(tool_options()));
 cl::list<std::string> arguments(cl::Positional, cl::desc("[ARGUMENT...]"), cl::cat(tool_options()));
-cl::list<std::string> input_paths("input", cl::value_desc("X.npy"), cl::desc("One for each input, in order"),
-                                  cl::cat(tool_options()));
-cl::list<std::string> output_paths("output", cl::value_desc("Y.npy"), cl::desc("One for each output, in order"),
-                                   cl::cat(tool_options()));
+cl::list<std::string> input_paths("input", cl::value_desc("[NAME=]X.npy"),
+                                  cl::desc("One for each input, by name or in order"), cl::cat(tool_options()));
+cl::list<std::string> output_paths("output", cl::value_desc("[NAME=]Y.npy"),
+                                   cl::desc("One for each output, by name or in order"), cl::cat(tool_options()));
 cl::opt<std::string> report_path("report", cl::value_desc("R.json"), cl::desc("Write cycles, traffic and sizes"),
                                  cl::cat(tool_options()));
 cl::opt<std::string> trace_path("trace", cl::value_desc("T.json"), cl::desc("Write the timeline, for Perfetto"),
@@ -113,11 +113,11 @@ struct Observers {
   emu::Debugger debugger;
 };
 
-void check_destinations(std::vector<std::string> destinations) {
-  std::vector<std::string> sources(input_paths.begin(), input_paths.end());
+void check_destinations(std::vector<std::string> destinations, std::vector<std::string> sources,
+                        std::span<const std::string> dumped) {
   sources.push_back(program_path);
   if (!other_log_path.empty()) sources.push_back(other_log_path);
-  destinations.insert(destinations.end(), output_paths.begin(), output_paths.end());
+  destinations.insert(destinations.end(), dumped.begin(), dumped.end());
   for (const auto* path : {&report_path, &trace_path, &profile_path, &log_path}) {
     if (!path->empty()) destinations.push_back(*path);
   }
@@ -160,15 +160,17 @@ ExitStatus emulate(Diagnostics& diagnostics) {
   emu::Emulator emulator(read_program(), program_path, options);
   Observers observers(emulator.program());
   const emu::Observation observation = observers.chosen();
-  check_destinations(observers.debugger.dump_paths());
 
-  const Batch inputs = read_batch(emulator.inputs(), input_paths, "--input");
+  const std::vector<std::string> sources = match_paths(emulator.inputs(), input_paths, "--input");
+  const Batch inputs = read_batch(emulator.inputs(), sources, "--input");
   if (observed_sample < 0 || observed_sample >= inputs.samples) {
     fail("there is no sample {}: the inputs hold {}, counted from 0", observed_sample.getValue(), inputs.samples);
   }
   // One who only wants to look into a run need not keep its results.
   const bool keeps_outputs = observation.observers.empty() || !output_paths.empty();
-  if (keeps_outputs) check_path_count(emulator.outputs(), output_paths, "--output");
+  const std::vector<std::string> destinations =
+      keeps_outputs ? match_paths(emulator.outputs(), output_paths, "--output") : std::vector<std::string>();
+  check_destinations(destinations, sources, observers.debugger.dump_paths());
   Batch outputs = make_outputs(emulator.outputs(), inputs);
 
   const auto start = std::chrono::steady_clock::now();
@@ -179,7 +181,7 @@ ExitStatus emulate(Diagnostics& diagnostics) {
   observers.write_files();
   if (observers.debugger.has_stopped()) return ExitStatus::Success;
   if (!stops.empty()) diagnostics.add({Severity::Warning, program_path, "the program ended without stopping"});
-  if (keeps_outputs) write_batch(outputs, output_paths);
+  if (keeps_outputs) write_batch(outputs, destinations);
   if (!report_path.empty()) write_file(report_path, emu::to_report_json(elapsed.count() / inputs.samples, statistics));
   return ExitStatus::Success;
 }

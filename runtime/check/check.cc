@@ -163,7 +163,7 @@ Verdict Checker::judge_outputs(std::string name, Runner& runner) const {
 
 void Checker::optimize_once() {
   if (optimized_) return;
-  optimized_graph_ = optimize(test_.graph);
+  optimized_graph_ = optimize(test_.graph, options_.passes);
   optimizer_fault_ = find_optimizer_fault(imported_, optimized_.emplace(optimized_graph_, test_.inputs, options_));
 }
 

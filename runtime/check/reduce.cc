@@ -25,11 +25,11 @@ class Reducer {
 
   // Fused operators are fewer, and as good unless a pass is at fault.
   Case run() && {
-    attempt([&] { return Case{best_.name, optimize(best_.graph), best_.inputs}; });
+    attempt([&] { return Case{best_.name, optimize(best_.graph, options_.passes), best_.inputs}; });
     drop_samples();
     drop_operators();
     drop_samples();
-    attempt([&] { return Case{best_.name, optimize(best_.graph), best_.inputs}; });
+    attempt([&] { return Case{best_.name, optimize(best_.graph, options_.passes), best_.inputs}; });
     shorten_expression();
     attempt([&] { return shrink::align_shapes(best_); });
     while (crop_extents()) continue;

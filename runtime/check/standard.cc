@@ -21,17 +21,6 @@ uint64_t fingerprint(ElementType type, ByteSpan bytes) {
   return llvm::xxh3_64bits(plain);
 }
 
-Batch take_samples(const Batch& batch, int64_t first, int64_t count) {
-  if (count == batch.samples) return batch;
-  Batch part = {.samples = count, .has_sample_dimension = true};
-  for (size_t port = 0; port < batch.arrays.size(); ++port) {
-    const ByteSpan one = batch.sample(port, first);
-    part.arrays.push_back({batch.arrays[port].type, Bytes(one.data(), one.data() + one.size() * count)});
-    part.arrays.back().type.shape.front() = count;
-  }
-  return part;
-}
-
 Standard::Standard(const ir::Graph& graph, const Batch& inputs, const RunOptions& options)
     : graph_(graph),
       inputs_(inputs),

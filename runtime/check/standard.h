@@ -13,9 +13,6 @@ namespace npu::runtime {
 // Equal for tensors that `compare` finds equal.
 uint64_t fingerprint(ElementType type, ByteSpan bytes);
 
-// `count` samples from `first` on.
-Batch take_samples(const Batch& batch, int64_t first, int64_t count);
-
 class Standard {
  public:
   // All three must outlive it.

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "codegen/ir/graph.h"
+#include "codegen/passes/options.h"
 #include "emu/emulator.h"
 #include "isa/lib/cpu.h"
 #include "support/base/diagnostic.h"
@@ -19,6 +19,7 @@ struct RunOptions {
   isa::Cpu cpu;
   int threads = 1;
   bool sanitize = true;
+  PassOptions passes;
 };
 
 // A tensor as a run really stored it, dense and in its own type.

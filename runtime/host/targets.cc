@@ -19,7 +19,7 @@ constexpr Target kTargets[] = {
 }  // namespace
 
 std::unique_ptr<Runner> Target::prepare(const ir::Graph& imported, const RunOptions& options) const {
-  return make_runner(is_reference() ? imported : optimize(imported), options);
+  return make_runner(is_reference() ? imported : optimize(imported, options.passes), options);
 }
 
 std::span<const Target> all_targets() { return kTargets; }

@@ -6,6 +6,7 @@
 #include <llvm/Support/Process.h>
 
 #include "codegen/import/import.h"
+#include "codegen/tools/model_options.h"
 #include "isa/lib/cpu_option.h"
 #include "runtime/check/dumps.h"
 #include "runtime/check/inputs.h"
@@ -29,8 +30,8 @@ constexpr int kMaxJobs = 1024;
 const cl::cat ours(tool_options());
 cl::list<std::string> target_names("targets", cl::CommaSeparated, cl::value_desc("A,B,..."), ours,
                                    cl::desc("Of reference, npu, highway and cuda (default: all that can run here)"));
-cl::list<std::string> expected_paths("expect", cl::value_desc("Y.npy"), cl::desc("One for each output, in order"),
-                                     ours);
+cl::list<std::string> expected_paths("expect", cl::value_desc("[NAME=]Y.npy"),
+                                     cl::desc("One for each output, by name or in order"), ours);
 cl::opt<double> tolerance("atol", cl::value_desc("T"), cl::desc("How far an element may be from --expect (default 0)"),
                           ours);
 cl::opt<int> samples("samples", cl::value_desc("N"), cl::init(kKindsOfSample), ours,
@@ -85,23 +86,39 @@ std::vector<Dump> chosen_dumps() {
   return dumps;
 }
 
-std::vector<std::string> files_read() {
-  std::vector<std::string> paths = {model_path, program_path};
-  paths.insert(paths.end(), input_paths.begin(), input_paths.end());
-  paths.insert(paths.end(), expected_paths.begin(), expected_paths.end());
+// `paths` and the files that other options name.
+std::vector<std::string> files_read(std::vector<std::string> paths) {
+  paths.push_back(program_path);
   for (const Dump& dump : chosen_dumps()) paths.push_back(dump.path);
   return isa::with_cpu_file(paths);
 }
 
-void reduce_to_files(const Case& test, const Verdict& verdict, const Target& target, const RunOptions& options) {
+void check_destinations(const std::vector<std::string>& sources) {
+  std::vector<std::string> destinations = {json_path, junit_path};
+  std::erase(destinations, "");
+  refuse_clashing_outputs(destinations, files_read(sources));
+}
+
+// Adds the files to `sources`.
+Batch read_arrays(std::span<const Port> ports, const cl::list<std::string>& option, std::vector<std::string>& sources) {
+  const std::string name = "--" + option.ArgStr.str();
+  const std::vector<std::string> paths = match_paths(ports, std::vector(option.begin(), option.end()), name);
+  sources.insert(sources.end(), paths.begin(), paths.end());
+  return read_batch(ports, paths, name);
+}
+
+void reduce_to_files(const Case& test, const Verdict& verdict, const Target& target, RunOptions options,
+                     const std::vector<std::string>& sources = {}) {
+  options.passes.after_each = nullptr;
   const Case small = reduce(test, verdict, target, options);
   const std::string folder = reduce_folder.empty() ? "reduced" : reduce_folder.getValue();
-  const std::vector<std::string> paths = save_case(small, folder, files_read());
+  const std::vector<std::string> paths = save_case(small, folder, files_read(sources));
   std::string command = format("npu-check {} --targets {}", paths[0], target.name);
   if (isa::chosen_configuration() || options.cpu.configuration != isa::chosen_cpu().configuration) {
     append(command, " -mcpu={}",
            isa::with_cpu_file({}).empty() ? options.cpu.configuration.name : isa::with_cpu_file({})[0]);
   }
+  if (!options.passes.fuses) command += " --no-fuse";
   for (const std::string& path : std::span(paths).subspan(1)) append(command, " --input {}", path);
   const size_t count = small.graph.operators.size();
   print(format("\nReduced from {} operators to {}, which still fail{}:\n  {}\n", test.graph.operators.size(), count,
@@ -110,7 +127,7 @@ void reduce_to_files(const Case& test, const Verdict& verdict, const Target& tar
 
 // Whether the other rounding of fully connected layers gives the expected outputs, and so explains a mismatch.
 std::optional<std::string> blame_rounding(const Case& test, const Expectation& expected, const RunOptions& options) {
-  ImportOptions other = {};
+  ImportOptions other = chosen_import_options();
   const bool was_micro = other.rounding == Rounding::TfliteMicro;
   other.rounding = was_micro ? Rounding::LiteRt : Rounding::TfliteMicro;
   const ir::Graph graph = import_model(model_path, other);
@@ -128,11 +145,11 @@ void check_expectation(const Case& test, const Standard& standard, const RunOpti
   if (const auto reason = blame_rounding(test, expected, options)) report.notes.push_back(*reason);
 }
 
-std::optional<Expectation> read_expectation(const Case& test) {
+std::optional<Expectation> read_expectation(const Case& test, std::vector<std::string>& sources) {
   if (expected_paths.empty()) return std::nullopt;
-  Expectation expected = {read_batch(test.graph.ports(test.graph.outputs), expected_paths, "--expect"), tolerance};
+  Expectation expected = {read_arrays(test.graph.ports(test.graph.outputs), expected_paths, sources), tolerance};
   if (expected.outputs.samples != test.inputs.samples) {
-    fail_at(expected_paths[0], "holds answers for {} samples, but there are {}", expected.outputs.samples,
+    fail_at(sources.back(), "holds answers for {} samples, but there are {}", expected.outputs.samples,
             test.inputs.samples);
   }
   return expected;
@@ -140,11 +157,13 @@ std::optional<Expectation> read_expectation(const Case& test) {
 
 std::vector<Report> check_model(const RunOptions& options, Diagnostics& diagnostics) {
   const std::vector<Target> targets = chosen_targets();
-  Case test = {model_path, import_model(model_path)};
+  auto [graph, sources] = read_chosen_model(model_path);
+  Case test = {model_path, std::move(graph)};
   test.inputs = given(input_paths, expected_paths, dump_specs)
-                    ? read_batch(test.graph.ports(test.graph.inputs), input_paths, "--input")
+                    ? read_arrays(test.graph.ports(test.graph.inputs), input_paths, sources)
                     : make_inputs(test.graph, value_within(samples, {1, kMaxSamples}), seed);
-  const std::optional<Expectation> expected = read_expectation(test);
+  const std::optional<Expectation> expected = read_expectation(test, sources);
+  check_destinations(sources);
 
   Checker checker(test, options, /*takes_times=*/true);
   Report report = {.subject = model_path, .notes = find_dull_outputs(checker.standard())};
@@ -161,7 +180,7 @@ std::vector<Report> check_model(const RunOptions& options, Diagnostics& diagnost
 
   const auto bad = std::ranges::find_if(of_targets, &Verdict::is_bad);
   if (given(reduce_folder) && bad != of_targets.end()) {
-    reduce_to_files(test, *bad, find_target(bad->target), options);
+    reduce_to_files(test, *bad, find_target(bad->target), options, sources);
   } else if (given(reduce_folder)) {
     print("note: no target differs from the reference, so there is nothing to reduce\n");
   }
@@ -183,6 +202,7 @@ fuzz::Campaign chosen_campaign(const RunOptions& options) {
 }
 
 std::vector<Report> check_random_graphs(const RunOptions& options) {
+  check_destinations({});
   const fuzz::Findings findings = run_campaign(chosen_campaign(options), [](int64_t done, int64_t total) {
     if (llvm::sys::Process::StandardErrIsDisplayed())
       llvm::errs() << format("\r{} of {} graphs{}", done, total, done == total ? "\n" : "");
@@ -202,9 +222,6 @@ std::vector<Report> check_random_graphs(const RunOptions& options) {
 
 ExitStatus check(Diagnostics& diagnostics) {
   check_usage();
-  std::vector<std::string> destinations = {json_path, junit_path};
-  std::erase(destinations, "");
-  refuse_clashing_outputs(destinations, files_read());
   if (given(jobs)) llvm::parallel::strategy = llvm::hardware_concurrency(value_within(jobs, {1, kMaxJobs}));
 
   std::vector<Report> reports =

@@ -1,5 +1,6 @@
 #include "runtime/tools/options.h"
 
+#include "codegen/tools/model_options.h"
 #include "isa/lib/cpu_option.h"
 #include "support/base/tool.h"
 
@@ -8,8 +9,8 @@ namespace npu::runtime {
 namespace cl = llvm::cl;
 
 cl::opt<std::string> model_path(cl::Positional, cl::Required, cl::desc("MODEL"), cl::cat(tool_options()));
-cl::list<std::string> input_paths("input", cl::value_desc("X.npy"), cl::desc("One for each input, in order"),
-                                  cl::cat(tool_options()));
+cl::list<std::string> input_paths("input", cl::value_desc("[NAME=]X.npy"),
+                                  cl::desc("One for each input, by name or in order"), cl::cat(tool_options()));
 
 namespace {
 
@@ -22,7 +23,9 @@ cl::opt<bool> no_sanitize("no-sanitize", cl::desc("On the NPU, do not look for r
 
 }  // namespace
 
-RunOptions run_options() { return {isa::chosen_cpu(), value_within(threads, {1, kMaxThreads}), !no_sanitize}; }
+RunOptions run_options() {
+  return {isa::chosen_cpu(), value_within(threads, {1, kMaxThreads}), !no_sanitize, chosen_pass_options()};
+}
 
 int value_within(const cl::opt<int>& option, Interval range) {
   if (range.contains(option.getValue())) return option;

@@ -1,6 +1,10 @@
 #include "support/data/batch.h"
 
 #include <algorithm>
+#include <utility>
+
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 
 #include "support/base/diagnostic.h"
 #include "support/base/text.h"
@@ -54,6 +58,32 @@ void check_required(const Port& port, ByteSpan samples, const std::string& path)
   }
 }
 
+void check_path_count(std::span<const Port> ports, std::span<const std::string> paths, std::string_view option) {
+  for (const Port& port : ports) {
+    if (port.type.element == ElementType::BF16) fail("'{}' is bf16, which a .npy file cannot hold", port.name);
+  }
+  if (paths.size() == ports.size()) return;
+  if (ports.empty()) fail("{} is given, but there is no tensor for it", option);
+  fail("expected {} {} file{}, not {}: {}", ports.size(), option, ports.size() == 1 ? "" : "s", paths.size(),
+       join(ports, ", ", [](const Port& port) { return format("'{}' is {}", port.name, to_string(port.type)); }));
+}
+
+// Both a name and a path may hold '='. The longest name wins, and what names no port must be in a folder that exists.
+std::optional<size_t> find_named_port(std::span<const Port> ports, const std::string& value, std::string_view option) {
+  std::optional<size_t> found;
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const std::string& name = ports[i].name;
+    if (value.starts_with(name + '=') && (!found || name.size() > ports[*found].name.size())) found = i;
+  }
+  const size_t sign = value.find('=');
+  if (found || sign == std::string::npos || llvm::sys::fs::exists(value) ||
+      llvm::sys::fs::is_directory(llvm::sys::path::parent_path(value))) {
+    return found;
+  }
+  fail("{} names '{}', which is none of {}; for a file of that name, write ./{}", option, value.substr(0, sign),
+       join(ports, ", ", [](const Port& port) { return format("'{}'", port.name); }), value);
+}
+
 }  // namespace
 
 ByteSpan Batch::sample(size_t port, int64_t index) const {
@@ -66,14 +96,23 @@ std::span<uint8_t> Batch::sample(size_t port, int64_t index) {
   return std::span(arrays[port].data).subspan(index * size, size);
 }
 
-void check_path_count(std::span<const Port> ports, std::span<const std::string> paths, std::string_view option) {
-  for (const Port& port : ports) {
-    if (port.type.element == ElementType::BF16) fail("'{}' is bf16, which a .npy file cannot hold", port.name);
+std::vector<std::string> match_paths(std::span<const Port> ports, std::span<const std::string> values,
+                                     std::string_view option) {
+  std::vector<std::optional<std::string>> named(ports.size());
+  std::vector<std::string> unnamed;
+  for (const std::string& value : values) {
+    const std::optional<size_t> port = find_named_port(ports, value, option);
+    if (!port) {
+      unnamed.push_back(value);
+    } else if (std::exchange(named[*port], value.substr(ports[*port].name.size() + 1))) {
+      fail("{} is given twice for '{}'", option, ports[*port].name);
+    }
   }
-  if (paths.size() == ports.size()) return;
-  if (ports.empty()) fail("{} is given, but there is no tensor for it", option);
-  fail("expected {} {} file{}, not {}: {}", ports.size(), option, ports.size() == 1 ? "" : "s", paths.size(),
-       join(ports, ", ", [](const Port& port) { return format("'{}' is {}", port.name, to_string(port.type)); }));
+  check_path_count(ports, values, option);
+  std::vector<std::string> paths(ports.size());
+  std::ranges::transform(named, paths.begin(),
+                         [next = unnamed.begin()](auto& path) mutable { return path ? *path : *next++; });
+  return paths;
 }
 
 Batch read_batch(std::span<const Port> ports, std::span<const std::string> paths, std::string_view option) {
@@ -105,6 +144,42 @@ Batch make_outputs(std::span<const Port> ports, const Batch& inputs) {
     outputs.arrays.push_back({type, Bytes(type.bytes())});
   }
   return outputs;
+}
+
+Batch take_samples(const Batch& batch, int64_t first, int64_t count) {
+  if (count == batch.samples) return batch;
+  Batch part = {.samples = count, .has_sample_dimension = true};
+  for (size_t port = 0; port < batch.arrays.size(); ++port) {
+    const ByteSpan one = batch.sample(port, first);
+    part.arrays.push_back({batch.arrays[port].type, Bytes(one.data(), one.data() + one.size() * count)});
+    part.arrays.back().type.shape.front() = count;
+  }
+  return part;
+}
+
+std::vector<Batch> split_batch(Batch batch, int64_t samples) {
+  std::vector<Batch> runs;
+  if (samples >= batch.samples) {
+    runs.push_back(std::move(batch));
+    return runs;
+  }
+  for (int64_t first = 0; first < batch.samples; first += samples) {
+    runs.push_back(take_samples(batch, first, std::min(samples, batch.samples - first)));
+  }
+  return runs;
+}
+
+Batch join_batches(std::vector<Batch> runs) {
+  Batch batch = std::move(runs.front());
+  for (const Batch& run : std::span(runs).subspan(1)) {
+    batch.samples += run.samples;
+    for (size_t port = 0; port < batch.arrays.size(); ++port) {
+      Array& array = batch.arrays[port];
+      array.data.insert(array.data.end(), run.arrays[port].data.begin(), run.arrays[port].data.end());
+      array.type.shape[0] = batch.samples;
+    }
+  }
+  return batch;
 }
 
 void write_batch(const Batch& batch, std::span<const std::string> paths) {

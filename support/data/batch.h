@@ -19,6 +19,11 @@ struct Batch {
   std::span<uint8_t> sample(size_t port, int64_t index);
 };
 
+// Puts the values of `option` in the ports' order. Each is NAME=PATH, or a path for the first port that has none. It
+// fails unless each port gets one, and a .npy file can hold each. Tools call it before long work.
+std::vector<std::string> match_paths(std::span<const Port> ports, std::span<const std::string> values,
+                                     std::string_view option);
+
 // Reads one .npy file for each port, and checks their types, shapes, sample counts and required contents. `option`
 // ("--input") is how the user gave the paths.
 Batch read_batch(std::span<const Port> ports, std::span<const std::string> paths, std::string_view option);
@@ -26,8 +31,12 @@ Batch read_batch(std::span<const Port> ports, std::span<const std::string> paths
 // Zeroed arrays for `ports`, with as many samples as `inputs`.
 Batch make_outputs(std::span<const Port> ports, const Batch& inputs);
 
-// Fails unless there is one path for each port, and a .npy file can hold each. Tools call it before long work.
-void check_path_count(std::span<const Port> ports, std::span<const std::string> paths, std::string_view option);
+// `count` samples from `first` on.
+Batch take_samples(const Batch& batch, int64_t first, int64_t count);
+
+// Into runs of `samples`, of which the last may be shorter; and back.
+std::vector<Batch> split_batch(Batch batch, int64_t samples);
+Batch join_batches(std::vector<Batch> runs);
 
 void write_batch(const Batch& batch, std::span<const std::string> paths);
 

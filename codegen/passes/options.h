@@ -1,0 +1,15 @@
+// What a user can say about the passes.
+#pragma once
+
+#include <string_view>
+
+#include "codegen/ir/graph.h"
+
+namespace npu {
+
+struct PassOptions {
+  bool fuses = true;
+  void (*after_each)(std::string_view pass, const ir::Graph& graph) = nullptr;
+};
+
+}  // namespace npu

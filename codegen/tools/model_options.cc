@@ -1,0 +1,93 @@
+#include "codegen/tools/model_options.h"
+
+#include <algorithm>
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/CommandLine.h>
+
+#include "codegen/import/import.h"
+#include "codegen/text/nir.h"
+#include "support/base/text.h"
+#include "support/base/tool.h"
+
+namespace npu {
+namespace {
+
+namespace cl = llvm::cl;
+
+constexpr std::string_view kImport = "import";
+constexpr std::string_view kAll = "all";
+
+const cl::cat ours(tool_options());
+cl::list<std::string> shapes("shape", cl::value_desc("NAME=1x3x224x224"), ours,
+                             cl::desc("The shape of an input that the model leaves open"));
+cl::list<std::string> inputs("inputs", cl::value_desc("A,B,..."), cl::desc("Start at these tensors"), ours);
+cl::list<std::string> outputs("outputs", cl::value_desc("A,B,..."), cl::desc("End at these tensors"), ours);
+cl::list<std::string> states("state", cl::value_desc("OUT=IN"), ours,
+                             cl::desc("Feed an output back as the next sample's input"));
+cl::opt<Precision> precision("precision", cl::desc("What float layers multiply"), cl::init(Precision::F32), ours,
+                             cl::values(clEnumValN(Precision::F32, "f32", "The model's own numbers (the default)"),
+                                        clEnumValN(Precision::BF16, "bf16", "Those rounded to bfloat16")));
+cl::opt<Rounding> rounding("rounding", cl::desc("How quantized fully connected layers of TFLite round"), ours,
+                           cl::init(Rounding::TfliteMicro),
+                           cl::values(clEnumValN(Rounding::TfliteMicro, "tflite-micro", "Twice (the default)"),
+                                      clEnumValN(Rounding::LiteRt, "litert", "Once")));
+cl::opt<bool> no_fuse("no-fuse", cl::desc("Keep each step of an operator apart, in memory"), ours);
+cl::list<std::string> printed_passes("print-after", cl::CommaSeparated, cl::value_desc("PASS"), ours,
+                                     cl::desc("Print the IR to standard error after import, a pass, or all"));
+
+// "1x3x224x224", or "[1, 3, 224, 224]" as messages have it.
+std::optional<Shape> parse_shape(llvm::StringRef text) {
+  const llvm::StringRef separators = "xX,";
+  text = text.trim("[]() ");
+  Shape shape;
+  while (!text.empty()) {
+    if (text.consumeInteger(10, shape.emplace_back()) || shape.back() < 1) return std::nullopt;
+    text = text.ltrim();
+    if (!text.empty() && !separators.contains(text.front())) return std::nullopt;
+    text = text.substr(1).ltrim();
+  }
+  return shape;
+}
+
+void print_if_chosen(std::string_view pass, const ir::Graph& graph) {
+  if (!llvm::is_contained(printed_passes, pass) && !llvm::is_contained(printed_passes, kAll)) return;
+  llvm::errs() << format("# After {}:\n{}\n", pass, nir::print(graph, nir::LargeConstants::LeftOut));
+}
+
+}  // namespace
+
+ImportOptions chosen_import_options() {
+  ImportOptions options = {.inputs = inputs, .outputs = outputs, .precision = precision, .rounding = rounding};
+  for (const std::string& text : shapes) {
+    const auto [name, extents] = llvm::StringRef(text).rsplit('=');
+    const std::optional<Shape> shape = parse_shape(extents);
+    if (extents.empty() || !shape) throw UsageError(format("--shape takes NAME=1x3x224x224, not '{}'", text));
+    if (!options.shapes.emplace(name, *shape).second) throw UsageError(format("--shape has '{}' twice", name.str()));
+  }
+  for (const std::string& text : states) {
+    const auto [output, input] = llvm::StringRef(text).split('=');
+    if (output.empty() || input.empty()) throw UsageError(format("--state takes OUT=IN, not '{}'", text));
+    options.states.push_back({output.str(), input.str()});
+  }
+  return options;
+}
+
+PassOptions chosen_pass_options() {
+  std::vector<std::string_view> known = pass_names();
+  known.insert(known.begin(), {kAll, kImport});
+  for (const std::string& pass : printed_passes) {
+    if (llvm::is_contained(known, pass)) continue;
+    throw UsageError(format("there is no pass '{}'; --print-after takes {}", pass, join(known, ", ")));
+  }
+  return {.fuses = !no_fuse, .after_each = print_if_chosen};
+}
+
+Model read_chosen_model(const std::string& path) {
+  Model model = {.files = {path}};
+  model.graph = import_model(path, chosen_import_options(), &model.files);
+  print_if_chosen(kImport, model.graph);
+  return model;
+}
+
+}  // namespace npu
