@@ -17,19 +17,21 @@ npu_library(npu_reference SOURCES reference/cores.cc reference/interpreter.cc US
 npu_library(npu_lower
   SOURCES
     lower/builder.cc
-    lower/contraction.cc
-    lower/elementwise.cc
     lower/gather.cc
     lower/movement.cc
-    lower/old_builder.cc
-    lower/pooling.cc
-    lower/quantization.cc
+    lower/quantized/binary.cc
+    lower/quantized/fixed_point.cc
+    lower/quantized/lstm.cc
+    lower/quantized/scaling.cc
+    lower/quantized/softmax.cc
+    lower/quantized/sums.cc
+    lower/quantized/tables.cc
+    lower/quantized/unary.cc
     lower/real.cc
     lower/reductions.cc
     lower/resize.cc
     lower/results.cc
     lower/shapes.cc
-    lower/softmax.cc
     lower/sums.cc
     lower/term.cc
     lower/window.cc

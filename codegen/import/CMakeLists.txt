@@ -7,8 +7,17 @@ npu_library(npu_import
     import.cc
     precision.cc
     refusal.cc
+    tflite/binary.cc
+    tflite/call.cc
+    tflite/contents.cc
+    tflite/images.cc
     tflite/importer.cc
-    tflite/operators.cc
+    tflite/layers.cc
+    tflite/reductions.cc
+    tflite/shapes.cc
+    tflite/slices.cc
+    tflite/state.cc
     tflite/tensors.cc
-    unsupported.cc
+    tflite/unary.cc
+    tflite/variables.cc
   USES npu_lower npu_onnx npu_passes npu_text npu_tflite)

@@ -14,7 +14,7 @@ namespace {
 
 Draft read_draft(ByteSpan bytes, const std::string& path, const ImportOptions& options) {
   if (onnx::is_model(bytes, path)) return onnx::import(bytes, path, options);
-  return {tflite::import(bytes)};
+  return tflite::import(bytes, options);
 }
 
 bool is_nir(ByteSpan bytes, llvm::StringRef path) {

@@ -121,7 +121,6 @@ TEST_CASE("what is not supported is named") {
   CHECK_REFUSED(m.model->operator_codes[0]->code = schema::BuiltinOperator{9999},
                 "not supported: operator code 9999\n");
   CHECK_REFUSED(m.graph.inputs.push_back(m.index("logits/weights")), "weights or a bias that are not constant");
-  CHECK_REFUSED(m.tensor("logits/weights").sparsity = std::make_unique<schema::OpaqueT>(), "with sparse tensors");
   CHECK_REFUSED(m.tensor("logits/weights").quantization->zero_point[3] = 1, "with per-channel zero points");
   CHECK_REFUSED(m.tensor("image").quantization.reset(), "CONV_2D with tensors that are not quantized");
 }

@@ -2,16 +2,19 @@
 // hide a wrong sum.
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
-#include "codegen/lower/lowerings.h"
+#include "codegen/lower/quantized/operators.h"
+#include "codegen/lower/sums.h"
 #include "tests/codegen/case_maker.h"
 
 namespace npu::testing {
 namespace {
 
+namespace quantized = lower::quantized;
+
 using ir::TensorId;
-using lower::Activation;
+using lower::Builder, lower::Factor;
+using quantized::Activation;
 
 const lower::Window kPointwise = {};
 
@@ -23,7 +26,8 @@ lower::Window padded_square(int64_t taps, int64_t stride = 1) {
 // Adds the operators of a quantized network to a case. They all have one element type.
 class Network {
  public:
-  explicit Network(CaseMaker& maker) : make_(maker), type_(maker.index % 5 == 4 ? ElementType::U8 : ElementType::I8) {}
+  Network(CaseMaker& maker, ElementType type) : make_(maker), type_(type) {}
+  explicit Network(CaseMaker& maker) : Network(maker, maker.index % 5 == 4 ? ElementType::U8 : ElementType::I8) {}
 
   // From now on, results are 2^exponent times as large as would fill their type.
   void skew_scales(int exponent) { skew_ = exponent; }
@@ -38,75 +42,95 @@ class Network {
 
   TensorId convolution(TensorId x, int64_t count, const lower::Window& window, int64_t groups = 1) {
     const Shape shape = {count, window.rows.slide.taps, window.columns.slide.taps, make_.shape(x)[3] / groups};
-    const lower::Result to = activated(any_quantization());
-    return lower::convolution(make_.graph, x, filters(x, shape, count, to), window, to);
+    return layer(x, shape, [&](Builder& builder, const Factor& image, const Factor& weights) {
+      return lower::convolve(builder, image, weights, window);
+    });
   }
 
   TensorId depthwise(TensorId x, const lower::Window& window, int64_t multiplier = 1) {
-    const Shape shape = {1, window.rows.slide.taps, window.columns.slide.taps, make_.shape(x)[3] * multiplier};
-    const lower::Result to = activated(any_quantization());
-    return lower::depthwise_convolution(make_.graph, x, filters(x, shape, shape[3], to), window, to);
+    const int64_t channels = make_.shape(x)[3];
+    return convolution(x, channels * multiplier, window, channels);
   }
 
   TensorId fully_connected(TensorId x, int64_t count) {
-    Shape shape = make_.shape(x);
-    const int64_t depth = std::exchange(shape.back(), count);
-    const lower::Result to = activated(any_quantization());
-    return lower::fully_connected(make_.graph, x, filters(x, {count, depth}, count, to), shape, to);
+    return layer(x, {count, make_.shape(x).back()}, [](Builder& builder, const Factor& rows, const Factor& weights) {
+      return lower::multiply_matrices(builder, rows, weights, true);
+    });
   }
 
   TensorId average_pool(TensorId x, const lower::Window& window) {
-    return lower::average_pool(make_.graph, x, window, activated(quantization(x)));
+    return apply(activated(quantization(x)), quantized::average_pool, read(x), window);
   }
 
   TensorId max_pool(TensorId x, const lower::Window& window) {
-    return lower::max_pool(make_.graph, x, window, activated(quantization(x)));
+    return apply(activated(quantization(x)), quantized::max_pool, read(x), window);
   }
 
   TensorId add(TensorId a, TensorId b) {
     const float scale = std::ldexp(quantization(a).scale + quantization(b).scale, -skew_);
-    return lower::add(make_.graph, a, b, activated({scale, any_quantization().zero_point}));
+    return apply(activated({scale, any_quantization().zero_point}), quantized::add, read(a), read(b));
   }
 
   TensorId reshape(TensorId x, const Shape& shape) {
-    return lower::reshape(make_.graph, x, shape, result(quantization(x)));
+    return Builder(make_.graph, make_.fresh_name()).publish({x, shape}, make_.fresh_name(), quantization(x));
   }
 
   TensorId softmax(TensorId x, float beta = 1) {
-    return lower::softmax(make_.graph, x, beta, result({1.0F / 256, static_cast<int32_t>(value_range(type_).min)}));
+    const Quantization to = type_ == ElementType::I16
+                                ? Quantization{0x1p-15F, 0}
+                                : Quantization{0x1p-8F, static_cast<int32_t>(value_range(type_).min)};
+    return apply(result(to), quantized::softmax, read(x), beta);
+  }
+
+  quantized::Input read(TensorId x) const { return {lower::whole(make_.graph, x), quantization(x)}; }
+  quantized::Result result(Quantization to) const { return {type_, to}; }
+
+  // Calls `lowering(builder, operands..., to)`.
+  template <typename Lowering, typename... Operands>
+  TensorId apply(const quantized::Result& to, const Lowering& lowering, const Operands&... operands) {
+    Builder builder(make_.graph, make_.fresh_name());
+    const ir::View view = lowering(builder, operands..., to);
+    return builder.publish(view, make_.fresh_name(), to.quantization);
   }
 
  private:
   Quantization quantization(TensorId id) const { return *make_.graph[id].quantization; }
 
+  ElementType weight_type() const { return type_ == ElementType::I16 ? ElementType::I8 : type_; }
+
   int32_t near_middle(int64_t distance) {
-    return value_range(type_).min + 128 + make_.random.between(-distance, distance);
+    return value_range(weight_type()).min + 128 + make_.random.between(-distance, distance);
   }
 
   Quantization any_quantization() {
     const int32_t zero_point = make_.random.one_in(3) ? value_range(type_).min : near_middle(100);
-    return {static_cast<float>(make_.random.between(100, 999)) / 9000, zero_point};
+    const float scale = static_cast<float>(make_.random.between(100, 999)) / 9000;
+    return type_ == ElementType::I16 ? Quantization{scale / 256, 0} : Quantization{scale, zero_point};
   }
 
-  lower::Result result(Quantization to) const { return {make_.fresh_name(), make_.fresh_name(), type_, to}; }
-
-  lower::Result activated(Quantization to) {
-    lower::Result activated = result(to);
-    activated.activation = make_.random.pick({Activation::None, Activation::None, Activation::None, Activation::Relu,
-                                              Activation::Relu6, Activation::ReluMinus1To1});
-    return activated;
+  quantized::Result activated(Quantization to) {
+    return {type_, to,
+            make_.random.pick({Activation::None, Activation::None, Activation::None, Activation::Relu,
+                               Activation::Relu6, Activation::ReluMinus1To1})};
   }
 
-  lower::Filters filters(TensorId x, const Shape& shape, int64_t count, const lower::Result& to) {
+  // The weights have `shape`, with the filters first.
+  TensorId layer(TensorId x, const Shape& shape,
+                 const std::function<ir::View(Builder&, const Factor&, const Factor&)>& take_sums) {
+    const int64_t count = shape[0];
     const double typical_sum = 7000 * std::sqrt(element_count(shape) / count);
-    const double scale = std::ldexp(40 / typical_sum * to.quantization.scale / quantization(x).scale, skew_);
-    lower::Filters filters = {make_.constant({type_, shape}, value_range(type_))};
-    filters.scales.resize(make_.random.one_in(3) ? 1 : count);
-    for (float& each : filters.scales) each = scale * make_.random.between(40, 160) / 100;
-    filters.zero_point = near_middle(type_ == ElementType::U8 || make_.random.one_in(6) ? 5 : 0);
+    const quantized::Result to = activated(any_quantization());
+    const ir::View weights = {make_.constant({weight_type(), shape}, value_range(weight_type())), shape};
+    quantized::SumScaling scaling = {std::vector<double>(make_.random.one_in(3) ? 1 : count)};
+    for (double& each : scaling.factors)
+      each = std::ldexp(40 / typical_sum, skew_) * make_.random.between(40, 160) / 100;
+    const int32_t zero_point = near_middle(type_ == ElementType::U8 || make_.random.one_in(6) ? 5 : 0);
     const int64_t reach = skew_ < 0 ? value_range(ElementType::I32).max : std::llround(typical_sum);
-    if (!make_.random.one_in(5)) filters.bias = make_.constant({ElementType::I32, {count}}, {-reach, reach});
-    return filters;
+    if (!make_.random.one_in(5)) scaling.bias = {make_.constant({ElementType::I32, {count}}, {-reach, reach}), {count}};
+    return apply(to, [&](Builder& builder, const quantized::Result&) {
+      const ir::View sums = take_sums(builder, {read(x).view, quantization(x).zero_point}, {weights, zero_point});
+      return quantized::scale_sums(builder, sums, scaling, to);
+    });
   }
 
   CaseMaker& make_;
@@ -192,6 +216,40 @@ void softmax(CaseMaker& make) {
   Network net(make);
   const TensorId x = net.input({make.index % 2 == 0 ? 1 : make.awkward_extent(40), make.awkward_extent(140)});
   make.output(net.softmax(x, make.random.pick({1.0F, 1.0F, 0.1F, 0.5F, 3.0F, 40.0F})));
+}
+
+// Each case is one more of the lowerings, on 8 bits and then on 16.
+void quantized_functions(CaseMaker& make) {
+  const bool is_wide = make.index % 2 == 1;
+  Network net(make, is_wide ? ElementType::I16 : ElementType::I8);
+  const Shape shape = {make.awkward_extent(9), make.awkward_extent(70)};
+  const quantized::Input x = net.read(net.input(shape));
+  const auto other = [&] { return net.read(net.input(make.broadcast_from(shape))); };
+  const auto scaled = [&](float factor) { return net.result({x.quantization.scale * factor, is_wide ? 0 : -7}); };
+  const quantized::Result unit = net.result({is_wide ? 0x1p-15F : 0x1p-7F, 0});
+  switch (make.index / 2) {
+    case 0:
+      return make.output(net.apply(scaled(1.7F), quantized::subtract, x, other()));
+    case 1:
+      return make.output(net.apply(scaled(5.3F), quantized::multiply, x, other()));
+    case 2:
+      return make.output(net.apply(scaled(0.6F), quantized::divide, x, other()));
+    case 3:
+      return make.output(net.apply(scaled(19.0F), quantized::squared_difference, x, other()));
+    case 4:
+      return make.output(net.apply(scaled(2.1F), quantized::prelu, x, other()));
+    case 5:
+      return make.output(net.apply(scaled(0.9F), quantized::leaky_relu, x, -0.3F));
+    case 6:
+      return make.output(net.apply(unit, quantized::tanh, x));
+    case 7:
+      return make.output(net.apply(scaled(0.8F), quantized::hard_swish, x));
+    case 8:
+      return make.output(net.apply(scaled(0.4F), quantized::mean, x, Shape{-1}));
+    default:
+      return make.output(is_wide ? net.softmax(net.fully_connected(x.view.tensor, 11))
+                                 : net.apply(unit, quantized::l2_normalize, x));
+  }
 }
 
 // Shifts to the left that wrap, shifts far to the right, and multipliers that vanish.
@@ -299,6 +357,7 @@ constexpr Sweep kSweeps[] = {
     {"pooling", 18, pooling},
     {"add", 16, add},
     {"softmax", 8, softmax},
+    {"quantized_functions", 20, quantized_functions},
     {"extreme_scales", 8, extreme_scales},
     {"networks", 8, networks},
     {"large", 9, large},

@@ -5,7 +5,11 @@
 
 #include "asm/assemble/assembler.h"
 #include "asm/link/linker.h"
-#include "codegen/lower/old_builder.h"
+#include "codegen/lower/movement.h"
+#include "codegen/lower/quantized/fixed_point.h"
+#include "codegen/lower/quantized/operators.h"
+#include "codegen/lower/shapes.h"
+#include "codegen/lower/sums.h"
 #include "codegen/reference/interpreter.h"
 #include "emu/emulator.h"
 #include "support/base/file.h"
@@ -36,98 +40,69 @@ Batch random_inputs(std::span<const Port> ports) {
   return inputs;
 }
 
-// The graph that a kernel should compute. The kernel's inputs are its first tensors, as constants.
+namespace quantized = lower::quantized;
+using ir::View, lower::Term, quantized::shift_right_rounding;
+
+// What a kernel should compute. Its inputs are the graph's first tensors, as constants.
 struct Model {
   ir::Graph graph;
-  lower::Result result;
-  Shape shape;  // Of the result.
+  lower::Builder builder = {graph, "kernel"};
+  quantized::Result result;
 
-  ir::TensorId finish(ir::Operator op) { return lower::OldBuilder(graph, result).finish(std::move(op), shape); }
+  View view(ir::TensorId id) const { return lower::whole(graph, id); }
+  quantized::Input input(ir::TensorId id) const { return {view(id), graph[id].quantization.value_or(Quantization{})}; }
+
+  View narrow(const View& sums, int bits) {
+    return builder.map("narrow", ElementType::I8, [&](Term sum) { return shift_right_rounding(sum, bits); }, sums);
+  }
+
+  View convolve(const View& image, const View& weights) {
+    return lower::convolve(builder, {image}, {weights}, {{{weights.shape[1]}}, {{weights.shape[2]}}});
+  }
 };
 
-using Describe = ir::TensorId (*)(Model&);
+using Describe = View (*)(Model&);
 
 Bytes expected_output(const emu::Emulator& kernel, const Batch& inputs, Describe describe) {
-  const Port& output = kernel.outputs().front();
-  Model model{.result = {.quantization = output.quantization.value_or(Quantization{})}, .shape = output.type.shape};
+  Model model{.result = {.quantization = kernel.outputs().front().quantization.value_or(Quantization{})}};
   for (size_t i = 0; i < inputs.arrays.size(); ++i) {
     const Port& port = kernel.inputs()[i];
-    model.graph.add({port.name, port.type, port.quantization.value_or(Quantization{}),
-                     std::make_shared<Bytes>(inputs.arrays[i].data)});
+    model.graph.add({port.name, port.type, port.quantization, std::make_shared<Bytes>(inputs.arrays[i].data)});
   }
-  model.graph.outputs = {describe(model)};
+  const ir::TensorId output = describe(model).tensor;
+  if (model.graph[output].constant) return *model.graph[output].constant;
+  model.graph.outputs = {output};
   return reference::interpret(model.graph, std::span<const ByteSpan>()).front();
 }
 
-// Of an image, or of a matrix as one row of pixels.
-ir::Operator contraction(const ir::View& input, const ir::View& weights, const Shape& shape) {
-  return lower::start_core(ir::Contraction{.input = input,
-                                           .weights = weights,
-                                           .rows = {weights.shape[1]},
-                                           .columns = {weights.shape[2]},
-                                           .groups = input.shape[3] / weights.shape[3]},
-                           shape);
+View matmul(Model& model) {
+  return model.narrow(lower::multiply_matrices(model.builder, {model.view(0)}, {model.view(1)}, true), 10);
 }
 
-ir::NodeId shift_right(ir::Operator& op, ir::NodeId x, int bits) {
-  return lower::apply_constant(op, ir::Opcode::ShiftRightRounding, x, bits);
-}
-
-ir::TensorId matmul(Model& model) {
-  const int64_t rows = model.shape[0];
-  const int64_t columns = model.shape[1];
-  const int64_t depth = model.graph[0].type.shape[1];
-  ir::Operator op = contraction({0, {1, 1, rows, depth}}, {1, {columns, 1, 1, depth}}, {1, 1, rows, columns});
-  shift_right(op, op.expression.result(), 10);
-  return model.finish(std::move(op));
-}
-
-ir::TensorId conv_bn_relu(Model& model) {
-  ir::Operator op = contraction(lower::whole(model.graph, 0), lower::whole(model.graph, 1), model.shape);
-  const Bytes norm = *model.graph[2].constant;
-  const auto apply_row = [&](ir::Opcode opcode, size_t row) {
-    const auto first = norm.begin() + row * norm.size() / 2;
-    const TensorType type{ElementType::I32, {1, 1, 1, model.shape[3]}};
-    const ir::TensorId id =
-        model.graph.add({"row", type, std::nullopt, std::make_shared<Bytes>(first, first + norm.size() / 2)});
-    const ir::NodeId x = op.expression.result();
-    return op.expression.apply(opcode, x, lower::read_side(op, lower::whole(model.graph, id)));
+View conv_bn_relu(Model& model) {
+  const auto row = [&](int64_t index) {
+    return lower::slice(model.builder, lower::reshape(model.view(2), {2, -1}), 0, {index});
   };
-  apply_row(ir::Opcode::Multiply, 0);
-  shift_right(op, apply_row(ir::Opcode::Add, 1), 14);
-  model.result.activation = lower::Activation::Relu;
-  return model.finish(std::move(op));
+  const auto formula = [&](Term sum, Term scale, Term shift) {
+    return maximum(shift_right_rounding(sum * scale + shift, 14), model.result.quantization.zero_point);
+  };
+  return model.builder.map("result", ElementType::I8, formula, model.convolve(model.view(0), model.view(1)), row(0),
+                           row(1));
 }
 
-ir::TensorId depthwise(Model& model) {
-  const int64_t channels = model.shape[3];
-  const Bytes& by_tap = *model.graph[1].constant;
-  auto by_channel = std::make_shared<Bytes>(by_tap.size());
-  for (size_t i = 0; i < by_tap.size(); ++i) (*by_channel)[i] = by_tap[i % 9 * channels + i / 9];
-  const ir::TensorId weights =
-      model.graph.add({"weights", {ElementType::I8, {channels, 3, 3, 1}}, std::nullopt, by_channel});
-  ir::Operator op = contraction(lower::whole(model.graph, 0), lower::whole(model.graph, weights), model.shape);
-  shift_right(op, op.expression.result(), 8);
-  return model.finish(std::move(op));
+View depthwise(Model& model) {
+  const View weights = lower::transpose(model.builder, lower::reshape(model.view(1), {1, 3, 3, -1}), Shape{3, 1, 2, 0});
+  return model.narrow(model.convolve(model.view(0), weights), 8);
 }
 
-ir::TensorId add_sigmoid(Model& model) {
-  const Quantization from = model.graph[0].quantization.value_or(Quantization{});
-  const Quantization to = model.result.quantization;
-  std::vector<int32_t> entries;
-  for (int x = -128; x < 128; ++x) {
-    const double sigmoid = 1 / (1 + std::exp(-x * double{from.scale}));
-    entries.push_back(std::min<int32_t>(std::lround(sigmoid / to.scale) + to.zero_point, 127));
-  }
-  ir::Operator op = lower::start_map(lower::whole(model.graph, lower::add(model.graph, 0, 1, {.quantization = from})));
-  const ir::NodeId index = lower::apply_constant(op, ir::Opcode::Add, op.expression.result(), 128);
-  op.sides.push_back(
-      lower::OldBuilder(model.graph, model.result).constant("sigmoid", {ElementType::I8, {256}}, entries));
-  op.expression.table(1, index);
-  return model.finish(std::move(op));
+View add_sigmoid(Model& model) {
+  const Quantization scale = model.input(0).quantization;
+  const View sum = quantized::add(model.builder, model.input(0), model.input(1), {.quantization = scale});
+  return quantized::approximate(
+      model.builder, {sum, scale}, [](float x) { return 1 / (1 + std::exp(-x)); }, model.result);
 }
 
-ir::TensorId softmax(Model& model) { return lower::softmax(model.graph, 0, 1, model.result); }
+View softmax(Model& model) { return quantized::softmax(model.builder, model.input(0), 1, model.result); }
 
 struct Timing {
   double cycles = 0;

@@ -1,11 +1,14 @@
 // Reads TFLite models.
 #pragma once
 
-#include "codegen/ir/graph.h"
+#include "codegen/import/draft.h"
 
 namespace npu::tflite {
 
 // `file` starts on an 8-byte boundary.
-ir::Graph import(ByteSpan file);
+Draft import(ByteSpan file, const ImportOptions& options);
+
+// By name.
+std::vector<SupportedOperator> supported_operators();
 
 }  // namespace npu::tflite

@@ -3,124 +3,170 @@
 #include <algorithm>
 #include <cmath>
 
-#include "codegen/import/unsupported.h"
+#include <llvm/ADT/StringSet.h>
+
+#include "codegen/import/tflite/contents.h"
 #include "codegen/ir/verify.h"
 
 namespace npu::tflite {
 namespace {
+
+// Tensors can share their name's bytes, so a small file could hold more of them than memory does.
+constexpr size_t kMaxNameBytes = size_t{1} << 26;
+
+Shape to_shape(const flatbuffers::Vector<int32_t>* extents) {
+  if (extents == nullptr) return {};
+  if (extents->size() > kMaxRank) fail("a shape has {} dimensions, and the limit is {}", extents->size(), kMaxRank);
+  return {extents->begin(), extents->end()};
+}
+
+std::optional<ElementType> to_element_type(schema::TensorType type) {
+  switch (type) {
+    case schema::TensorType::INT8:
+      return ElementType::I8;
+    case schema::TensorType::UINT8:
+      return ElementType::U8;
+    case schema::TensorType::INT16:
+      return ElementType::I16;
+    case schema::TensorType::INT32:
+      return ElementType::I32;
+    case schema::TensorType::INT64:
+      return ElementType::I64;
+    case schema::TensorType::FLOAT32:
+      return ElementType::F32;
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace
 
 std::string type_name(schema::TensorType type) {
   const std::string_view name = schema::EnumNameTensorType(type);
   return name.empty() ? format("type {}", static_cast<int>(type)) : std::string(name);
 }
 
-void check_scale(const std::string& tensor, float scale) {
-  if (!std::isfinite(scale) || scale <= 0) fail("'{}' has the scale {}, which is not a positive number", tensor, scale);
+Tensors::Tensors(ByteSpan file, const schema::Model& model, const schema::SubGraph& subgraph, ir::Graph& graph)
+    : file_(file), model_(model), subgraph_(subgraph), graph_(graph) {
+  const auto count = static_cast<int32_t>(flatbuffers::VectorLength(subgraph.tensors()));
+  names_.resize(count);
+  llvm::StringSet<> taken;
+  size_t bytes = 0;
+  const auto give_name = [&](int32_t index) {
+    std::string name = flatbuffers::GetString(declared(index).name());
+    if (!names_[index].empty()) return;
+    if (name.empty()) name = format("tensor {}", index);
+    while (!taken.insert(name).second) append(name, "#{}", index);
+    bytes += name.size();
+    if (bytes > kMaxNameBytes) fail("the names of the tensors are over the limit of {} MiB", kMaxNameBytes >> 20);
+    names_[index] = std::move(name);
+  };
+  // Inputs and outputs have the first claim on a name.
+  std::ranges::for_each(to_vector(subgraph.inputs()), give_name);
+  std::ranges::for_each(to_vector(subgraph.outputs()), give_name);
+  for (int32_t index = 0; index < count; ++index) give_name(index);
 }
 
-int32_t checked_zero_point(const std::string& tensor, int64_t zero_point) {
-  if (!value_range(ElementType::I8).contains(zero_point)) {
-    fail("'{}' has the zero point {}, which is outside i8", tensor, zero_point);
+const std::string& Tensors::name(int32_t index) const {
+  if (index < 0 || index >= std::ssize(names_)) fail("there is no tensor {}", index);
+  return names_[index];
+}
+
+Shape Tensors::shape(int32_t index) const { return to_shape(declared(index).shape()); }
+
+Shape Tensors::signature(int32_t index) const {
+  const Shape free = to_shape(declared(index).shape_signature());
+  return free.size() == shape(index).size() ? free : shape(index);
+}
+
+ElementType Tensors::element_type(int32_t index) const {
+  const std::optional<ElementType> type = to_element_type(declared(index).type());
+  if (!type) throw Unsupported(format("with {} tensors", type_name(declared(index).type())));
+  return *type;
+}
+
+ElementType Tensors::expanded_type(int32_t index) const {
+  const schema::TensorType type = declared(index).type();
+  if (type == schema::TensorType::FLOAT16 || type == schema::TensorType::BFLOAT16) return ElementType::F32;
+  return type == schema::TensorType::INT4 ? ElementType::I8 : element_type(index);
+}
+
+std::vector<Quantization> Tensors::quantizations(int32_t index) const {
+  const schema::Quantization* stored = declared(index).quantization();
+  const ElementType type = expanded_type(index);
+  if (stored == nullptr || is_float(type)) return {};
+  if (stored->details_type() != 0) throw Unsupported("with custom or blockwise quantization");
+  const std::vector<float> scales = to_vector(stored->scale());
+  const std::vector<int64_t> zero_points = to_vector(stored->zero_point());
+  if (scales.empty() || zero_points.empty()) return {};
+
+  // Converters give a pruned filter the scale 0, so that is wrong only if all have it. To an index, they may give any.
+  const bool has_positive = std::ranges::any_of(scales, [](float scale) { return scale > 0; });
+  if (!has_positive && byte_size(type) > 2) return {};
+  std::vector<Quantization> all;
+  for (const float scale : scales) {
+    const int64_t zero_point = zero_points[std::min(all.size(), zero_points.size() - 1)];
+    if (!std::isfinite(scale) || scale < 0 || !has_positive) {
+      fail("'{}' has the scale {}, which is not a positive number", name(index), scale);
+    }
+    if (!value_range(type == ElementType::I64 ? ElementType::I32 : type).contains(zero_point)) {
+      fail("'{}' has the zero point {}, which is outside {}", name(index), zero_point, npu::name(type));
+    }
+    all.push_back({scale, static_cast<int32_t>(zero_point)});
   }
-  return static_cast<int32_t>(zero_point);
+  return all;
 }
 
-}  // namespace
-
-std::string Tensors::name(int32_t index) const {
-  const std::string given = flatbuffers::GetString(declared(index).name());
-  return given.empty() ? format("tensor {}", index) : given;
+std::optional<Quantization> Tensors::quantization(int32_t index) const {
+  const std::vector<Quantization> all = quantizations(index);
+  return all.size() == 1 ? std::optional(all.front()) : std::nullopt;
 }
 
-Shape Tensors::shape(int32_t index) const {
-  const std::vector<int32_t> extents = to_vector(declared(index).shape());
-  return {extents.begin(), extents.end()};
+bool Tensors::can_arrive(int32_t index) const {
+  const schema::Quantization* stored = declared(index).quantization();
+  return to_element_type(declared(index).type()) && (stored == nullptr || stored->details_type() == 0) &&
+         std::ranges::all_of(shape(index), [](int64_t extent) { return extent > 0; });
 }
 
-lower::Result Tensors::describe_result(int32_t index) const {
-  return {name(index), name(index), type(index, schema::TensorType::INT8).element, quantization(index)};
-}
-
-void Tensors::arrives_at_run_time(int32_t index) { run_time_.insert(index); }
-
-void Tensors::define(int32_t index, ir::TensorId id) {
-  if (graph_[id].type.shape != shape(index)) {
-    fail("its result is declared as {}, but its operands give {}", to_string(shape(index)),
-         to_string(graph_[id].type.shape));
-  }
-  if (run_time_.contains(index) || !values_.emplace(index, id).second) fail("'{}' is given a value twice", name(index));
-}
-
-ir::TensorId Tensors::read(int32_t index) {
-  if (const auto known = values_.find(index); known != values_.end()) return known->second;
-  const TensorType its_type = type(index, schema::TensorType::INT8);
-  if (!run_time_.contains(index) && stored_bytes(file_, model_, declared(index), name(index)).empty())
-    fail("'{}' is read before it has a value", name(index));
-  const ir::TensorId id =
-      run_time_.contains(index) ? graph_.add({name(index), its_type}) : add_constant(index, its_type);
-  graph_.tensors[id].quantization = quantization(index);
+ir::TensorId Tensors::arrive(int32_t index, const Shape& shape) {
+  expect_no_value(index);
+  const ir::TensorId id = graph_.add({name(index), verified(index, {element_type(index), shape}), quantization(index)});
   return values_[index] = id;
 }
 
-lower::Filters Tensors::read_weights(int32_t index, int filter_axis) {
-  const ir::TensorId weights = add_constant(index, type(index, schema::TensorType::INT8));
-  const schema::Quantization& stored = scales_and_zero_points(index);
-  const std::vector<float> scales = to_vector(stored.scale());
-  if (scales.size() == 1) return {weights, scales, quantization(index).zero_point};
-
-  if (stored.quantized_dimension() != filter_axis) {
-    fail("the scales of '{}' run along dimension {}, not {}", name(index), stored.quantized_dimension(), filter_axis);
-  }
-  // Converters give a pruned filter the scale 0, so that is wrong only if all have it.
-  for (const float scale : scales) {
-    if (scale != 0) check_scale(name(index), scale);
-  }
-  check_scale(name(index), std::ranges::max(scales));
-  if (std::ranges::any_of(to_vector(stored.zero_point()), [](int64_t zero_point) { return zero_point != 0; })) {
-    throw Unsupported("with per-channel zero points");
-  }
-  return {weights, scales};
+void Tensors::define(int32_t index, lower::Builder& builder, const View& value) {
+  expect_no_value(index);
+  const ir::TensorId id = builder.publish(value, name(index), quantization(index));
+  values_[index] = id;
 }
 
-// A bias is in the units of the sums, so its own quantization adds nothing. Models in use have it wrong.
-ir::TensorId Tensors::read_bias(int32_t index) { return add_constant(index, type(index, schema::TensorType::INT32)); }
+View Tensors::read(int32_t index) {
+  if (!has_value(index)) values_.emplace(index, add_constant(index));
+  return lower::whole(graph_, values_[index]);
+}
 
-TensorType Tensors::type(int32_t index, schema::TensorType wanted) const {
+TensorType Tensors::verified(int32_t index, TensorType type) const {
+  with_context(format("tensor '{}'", name(index)), [&] { ir::verify(type); });
+  return type;
+}
+
+void Tensors::expect_no_value(int32_t index) const {
+  if (has_value(index)) fail("'{}' is given a value twice", name(index));
+}
+
+ir::TensorId Tensors::add_constant(int32_t index) {
   const schema::Tensor& tensor = declared(index);
-  if (tensor.type() != wanted) throw Unsupported(format("with {} tensors", type_name(tensor.type())));
-  if (tensor.is_variable()) throw Unsupported("with variables");
-  if (tensor.sparsity() != nullptr) throw Unsupported("with sparse tensors");
-  TensorType result = {wanted == schema::TensorType::INT8 ? ElementType::I8 : ElementType::I32, shape(index)};
-  with_context(format("tensor '{}'", name(index)), [&] { ir::verify(result); });
-  return result;
-}
-
-const schema::Quantization& Tensors::scales_and_zero_points(int32_t index) const {
-  const schema::Quantization* stored = declared(index).quantization();
-  if (stored != nullptr && stored->details_type() != 0) throw Unsupported("with custom or blockwise quantization");
-  if (stored == nullptr || flatbuffers::VectorLength(stored->scale()) == 0 ||
-      flatbuffers::VectorLength(stored->zero_point()) == 0) {
-    throw Unsupported("with tensors that are not quantized");
+  const ByteSpan bytes = stored(index);
+  if (bytes.empty() && tensor.sparsity() == nullptr) {
+    element_type(index);  // A type that we lack is the better reason.
+    fail("'{}' is read before it has a value", name(index));
   }
-  return *stored;
-}
-
-Quantization Tensors::quantization(int32_t index) const {
-  const schema::Quantization& stored = scales_and_zero_points(index);
-  if (stored.scale()->size() > 1) throw Unsupported("with per-channel activations");
-  check_scale(name(index), stored.scale()->Get(0));
-  return {stored.scale()->Get(0), checked_zero_point(name(index), stored.zero_point()->Get(0))};
-}
-
-ir::TensorId Tensors::add_constant(int32_t index, const TensorType& type) {
-  const ByteSpan bytes = stored_bytes(file_, model_, declared(index), name(index));
-  const bool is_computed = values_.contains(index) && !graph_[values_[index]].constant;
-  if (is_computed || run_time_.contains(index)) throw Unsupported("with weights or a bias that are not constant");
-  if (std::ssize(bytes) != type.bytes()) {
-    fail("'{}' holds {} bytes, but {} needs {}", name(index), bytes.size(), to_string(type), type.bytes());
+  const TensorType type = verified(index, {expanded_type(index), shape(index)});
+  std::shared_ptr<const Bytes>& contents = contents_[{tensor.buffer(), tensor.type(), type.bytes(), tensor.sparsity()}];
+  if (!contents) {
+    contents = with_context(format("tensor '{}'", name(index)),
+                            [&] { return std::make_shared<const Bytes>(expand_contents(tensor, bytes, type)); });
   }
-  std::shared_ptr<const Bytes>& contents = contents_[declared(index).buffer()];
-  if (!contents) contents = std::make_shared<Bytes>(bytes.begin(), bytes.end());
   return graph_.add({name(index), type, std::nullopt, contents});
 }
 

@@ -4,50 +4,62 @@
 #pragma once
 
 #include <map>
-#include <set>
-#include <string_view>
 
-#include "codegen/lower/lowerings.h"
+#include "codegen/import/draft.h"
+#include "codegen/lower/builder.h"
 #include "support/tflite/container.h"
 
 namespace npu::tflite {
 
+using ir::View;
+
+std::string type_name(schema::TensorType type);
+
 class Tensors {
  public:
-  Tensors(ByteSpan file, const schema::Model& model, const schema::SubGraph& subgraph, ir::Graph& graph)
-      : file_(file), model_(model), subgraph_(subgraph), graph_(graph) {}
+  Tensors(ByteSpan file, const schema::Model& model, const schema::SubGraph& subgraph, ir::Graph& graph);
 
-  std::string name(int32_t index) const;
+  // What the file declares. No two tensors have one name.
+  const schema::Tensor& declared(int32_t index) const { return *element(subgraph_.tensors(), index, "tensor"); }
+  const std::string& name(int32_t index) const;
   Shape shape(int32_t index) const;
+  Shape signature(int32_t index) const;  // The shape, with -1 for each free dimension.
+  ElementType element_type(int32_t index) const;
+  ElementType expanded_type(int32_t index) const;  // The same for a constant, which may be stored in fewer bits.
+  bool is_constant(int32_t index) const {
+    return has_value(index) ? graph_[values_.at(index)].constant != nullptr : !stored(index).empty();
+  }
 
-  // What an operator must make for the tensor, which is quantized int8.
-  lower::Result describe_result(int32_t index) const;
+  // One for all the elements, one for each position along `quantized_axis`, or none.
+  std::vector<Quantization> quantizations(int32_t index) const;
+  int32_t quantized_axis(int32_t index) const { return declared(index).quantization()->quantized_dimension(); }
+  std::optional<Quantization> quantization(int32_t index) const;  // Unless it differs between channels.
 
-  // An input of the model, or the result of an operator that could not be imported.
-  void arrives_at_run_time(int32_t index);
-  void define(int32_t index, ir::TensorId id);
+  // Each tensor gets one value: from outside or from an operator that we lack, or else from an operator's lowering.
+  bool can_arrive(int32_t index) const;  // It is declared with a type and a shape that the IR has.
+  ir::TensorId arrive(int32_t index, const Shape& shape);
+  void define(int32_t index, lower::Builder& builder, const View& value);
 
-  // A quantized int8 tensor that has a value by now.
-  ir::TensorId read(int32_t index);
-
-  // Constant int8 weights, whose scales may differ along `filter_axis`.
-  lower::Filters read_weights(int32_t index, int filter_axis);
-  ir::TensorId read_bias(int32_t index);
+  // Of a tensor that is stored or has a value by now.
+  View read(int32_t index);
+  bool has_value(int32_t index) const { return values_.contains(index); }
 
  private:
-  const schema::Tensor& declared(int32_t index) const { return *element(subgraph_.tensors(), index, "tensor"); }
-  TensorType type(int32_t index, schema::TensorType wanted) const;
-  const schema::Quantization& scales_and_zero_points(int32_t index) const;
-  Quantization quantization(int32_t index) const;
-  ir::TensorId add_constant(int32_t index, const TensorType& type);
+  ByteSpan stored(int32_t index) const { return stored_bytes(file_, model_, declared(index), name(index)); }
+  TensorType verified(int32_t index, TensorType type) const;
+  void expect_no_value(int32_t index) const;
+  ir::TensorId add_constant(int32_t index);
 
   ByteSpan file_;
   const schema::Model& model_;
   const schema::SubGraph& subgraph_;
   ir::Graph& graph_;
-  std::set<int32_t> run_time_;
-  std::map<int32_t, ir::TensorId> values_;                     // By the tensor's index.
-  std::map<uint32_t, std::shared_ptr<const Bytes>> contents_;  // By the buffer's, since tensors may share one.
+  std::vector<std::string> names_;
+  std::map<int32_t, ir::TensorId> values_;  // By the tensor's index.
+
+  // By the buffer's index and the bytes that come of it, since tensors may share one.
+  std::map<std::tuple<uint32_t, schema::TensorType, int64_t, const schema::Sparsity*>, std::shared_ptr<const Bytes>>
+      contents_;
 };
 
 }  // namespace npu::tflite

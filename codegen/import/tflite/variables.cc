@@ -1,0 +1,60 @@
+#include "codegen/import/tflite/variables.h"
+
+#include "codegen/ir/verify.h"
+#include "codegen/lower/builder.h"
+#include "support/base/diagnostic.h"
+
+namespace npu::tflite {
+namespace {
+
+Bytes real_zeros(const ir::Tensor& tensor) {
+  Bytes bytes(tensor.type.bytes());
+  const int64_t count = tensor.quantization ? element_count(tensor.type.shape) : 0;
+  for (int64_t i = 0; i < count; ++i)
+    store_element(tensor.type.element, bytes.data(), i, tensor.quantization->zero_point);
+  return bytes;
+}
+
+}  // namespace
+
+ir::View Variables::read(const std::string& name, ir::Tensor like) {
+  Variable& variable = variables_[name];
+  if (variable.value) return *variable.value;
+  ir::verify(like.type);
+  if (!variable.initial) variable.initial = std::make_shared<const Bytes>(real_zeros(like));
+  if (std::ssize(*variable.initial) != like.type.bytes()) {
+    fail("the variable '{}' starts with {} bytes, but is read as {}", name, variable.initial->size(),
+         to_string(like.type));
+  }
+  like.name = name;
+  variable.before = graph_.add(std::move(like));
+  return variable.value.emplace(lower::whole(graph_, *variable.before));
+}
+
+void Variables::write(const std::string& name, const ir::View& value) {
+  Variable& variable = variables_[name];
+  const TensorType type = {graph_[value.tensor].type.element, value.shape};
+  if (variable.before && graph_[*variable.before].type != type) {
+    fail("the variable '{}' is {}, but is given {}", name, to_string(graph_[*variable.before].type), to_string(type));
+  }
+  variable.value = value;
+}
+
+void Variables::keep_as_initial() {
+  for (auto& [name, variable] : variables_) {
+    if (!variable.value) continue;
+    const std::shared_ptr<const Bytes> contents = graph_[variable.value->tensor].constant;
+    if (variable.before || !contents) fail("the variable '{}' does not start from a constant", name);
+    variable = {contents};
+  }
+}
+
+std::vector<ir::State> Variables::states() const {
+  std::vector<ir::State> all;
+  for (const auto& [name, variable] : variables_) {
+    if (variable.before && variable.value) all.push_back({*variable.before, variable.value->tensor, variable.initial});
+  }
+  return all;
+}
+
+}  // namespace npu::tflite
