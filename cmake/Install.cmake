@@ -49,7 +49,7 @@ foreach(folder support/arithmetic codegen/highway/kernels codegen/cuda/kernels)
 endforeach()
 
 install(FILES README.md LICENSE DESTINATION share/doc/npu)
-install(DIRECTORY docs examples DESTINATION share/doc/npu USE_SOURCE_PERMISSIONS)
+install(DIRECTORY docs examples DESTINATION share/doc/npu USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE)
 
 # A host's tools serve a target of any word size.
 write_basic_package_version_file(package/NPUConfigVersion.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)

@@ -28,8 +28,10 @@ struct EmulatedBoard {
   bool pass_microsecond() {
     ++microseconds;
     device.step(kCyclesPerMicrosecond);
-    if (handler == nullptr || !device.interrupts()) return false;
+    if (handler == nullptr || is_in_handler || !device.interrupts()) return false;
+    is_in_handler = true;
     handler(argument);
+    is_in_handler = false;
     return true;
   }
 
@@ -39,6 +41,7 @@ struct EmulatedBoard {
   uint32_t microseconds = 0;
   void (*handler)(void*) = nullptr;
   void* argument = nullptr;
+  bool is_in_handler = false;
   std::string message;
 };
 

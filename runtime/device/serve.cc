@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdio>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include <llvm/ADT/ScopeExit.h>
@@ -31,7 +32,7 @@ fs::mapped_file_region map(const SharedRam& ram) {
   };
   int file = -1;
   require(fs::openFileForReadWrite(ram.path, file, fs::CD_OpenAlways, fs::OF_None));
-  const auto close = llvm::make_scope_exit([&] { fs::closeFile(file); });
+  const auto close = llvm::make_scope_exit([&] { std::ignore = fs::closeFile(file); });
 
   // A file of another size is no RAM of an earlier run, and must not be written over.
   fs::file_status status;

@@ -32,6 +32,13 @@ static bool has_sound_parts(const struct NpuImage* image) {
          bytes_of(image, &image->names)[image->names.bytes - 1] == 0;
 }
 
+static bool has_sound_tensors(const struct NpuImage* image) {
+  for (uint32_t index = 0; index < image->input_count + image->output_count; ++index) {
+    if (tensors_of(image)[index].rank > kNpuMaxRank) return false;
+  }
+  return true;
+}
+
 static bool has_sound_windows(const struct NpuImage* image) {
   for (uint32_t index = 0; index < window_count(image); ++index) {
     const struct NpuWindow* window = &windows_of(image)[index];
@@ -52,7 +59,8 @@ static enum NpuResult check_format(const struct NpuImage* image, size_t bytes) {
   const uint8_t* start = (const uint8_t*)image;
   if (image->checksum != crc32(start + offsetof(struct NpuImage, bytes), start + image->bytes)) return kNpuCorruptImage;
   if (image->version > kNpuImageVersion) return kNpuNewerImage;
-  return has_sound_parts(image) && has_sound_windows(image) ? kNpuSuccess : kNpuCorruptImage;
+  const bool is_sound = has_sound_parts(image) && has_sound_tensors(image) && has_sound_windows(image);
+  return is_sound ? kNpuSuccess : kNpuCorruptImage;
 }
 
 static bool is_machine_of(const struct NpuBoard* board, const struct NpuMachine* machine) {

@@ -106,7 +106,7 @@ class Bench {
     return npu::load<Sample>(y.data());
   }
 
-  NpuImage& header() { return *reinterpret_cast<NpuImage*>(image.data()); }
+  NpuImage& header() const { return *reinterpret_cast<NpuImage*>(image.data()); }
 
  private:
   std::vector<Span> taken_;
@@ -234,6 +234,7 @@ TEST_CASE("a senseless image with a right checksum stays inside its buffers") {
       store(&bench.image[word * 4], load<uint32_t>(&bench.image[word * 4]) + change);
       seal(bench.image);
       const NpuResult result = bench.bind();
+      if (const NpuTensor* input = npu_input(&bench.model, 0)) CHECK(input->rank <= kNpuMaxRank);
       ++results[result == kNpuSuccess ? bench.run() : result];
     }
   }
@@ -366,6 +367,16 @@ TEST_CASE("each run that ends interrupts once, and a hung one still times out") 
       CHECK(handler.calls == (result == kNpuTimeout ? 0 : runs));
     }
   }
+}
+
+TEST_CASE("a handler can take the result itself, and is not interrupted as it does") {
+  Bench bench;
+  const auto handle = [](void* npu) { CHECK(npu_poll(static_cast<Npu*>(npu)) == kNpuSuccess); };
+  npu_emulated_board_connect(bench.board, handle, &bench.npu);
+  REQUIRE(bench.bind() == kNpuSuccess);
+  REQUIRE(npu_start(&bench.npu, &bench.job) == kNpuSuccess);
+  bench.board->wait_for_interrupt(bench.board->context);
+  CHECK(npu_poll(&bench.npu) == kNpuNoRun);
 }
 
 TEST_CASE("a board with no NPU, or one that never obeys, is reported") {
