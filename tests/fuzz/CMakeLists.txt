@@ -13,5 +13,6 @@ function(npu_fuzzer name)
 endfunction()
 
 npu_fuzzer(object npu_disassemble npu_link)
+npu_fuzzer(onnx npu_import)
 npu_fuzzer(script npu_assemble npu_link)
 npu_fuzzer(source npu_assemble npu_disassemble)

@@ -64,6 +64,7 @@ def movement(n: Network) -> list[Tensor]:
         n.op("Concat", x, n.op("Neg", x), axis=2),
         *(n.op("Pad", x, [1, -1], None, [3], mode=mode) for mode in ("constant", "edge")),
         *(n.op("Pad", x, [0, 0, 1, 0, 0, 0, 0, 1], mode=mode) for mode in ("reflect", "wrap")),
+        n.op("Pad", x, [-1, 2], None, [3], mode="wrap"),
         n.op("Tile", x, [1, 1, 2, 1]),
         n.op("Expand", indices, [2, 1, 2, 1, 1]),
         n.op("Gather", x, indices, axis=3),

@@ -65,11 +65,11 @@ std::optional<TensorType> Declarations::find(const std::string& name) const {
 
 Shape Declarations::shape_of_input(const proto::Declaration& input) const {
   std::optional<Shape> shape = known_extents(input);
-  if (!shape) fail("it has no shape; give it one with --shape {}=1,...", input.name());
+  if (!shape) fail("it has no shape; give it one with --shape {}=1x...", input.name());
   if (!shape->empty() && shape->front() == kFree) shape->front() = 1;
   if (std::ranges::count(*shape, kFree) > 0) {
     fail("its shape is {}; fix the free dimensions with --shape {}={}", spell(input), input.name(),
-         join(*shape, ",", [](int64_t extent) { return extent == kFree ? "N" : std::to_string(extent); }));
+         join(*shape, "x", [](int64_t extent) { return extent == kFree ? "N" : std::to_string(extent); }));
   }
   return *shape;
 }

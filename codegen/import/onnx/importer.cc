@@ -166,7 +166,9 @@ class Importer {
 
 bool is_model(ByteSpan bytes, std::string_view path) {
   constexpr uint8_t kVersionTag = 8;
-  return llvm::StringRef(path).ends_with_insensitive(".onnx") || (!bytes.empty() && bytes[0] == kVersionTag);
+  const bool has_version =
+      bytes.size() > 1 && bytes[0] == kVersionTag && bytes[1] != 0;  // A FlatBuffer may start 8, 0.
+  return has_version || llvm::StringRef(path).ends_with_insensitive(".onnx");
 }
 
 Draft import(ByteSpan bytes, const std::string& path, const ImportOptions& options) {

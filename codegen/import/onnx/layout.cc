@@ -144,6 +144,11 @@ Value empty(Builder& builder, ElementType type, const Shape& shape) {
   return {shape, builder.integer(type, 0)};
 }
 
+Value filled(Builder& builder, const View& number, const Shape& shape) {
+  if (element_count(shape) == 0) return empty(builder, builder.type(number), shape);
+  return plain(lower::broadcast_to(builder, lower::reshape(number, {}), shape));
+}
+
 Value settled(Builder& builder, const Value& value) {
   if (value.is_empty()) throw Unsupported("with an empty tensor");
   if (value.is_settled()) return value;

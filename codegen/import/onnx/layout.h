@@ -87,6 +87,7 @@ Shape inverse(const Shape& order);
 
 Value plain(const View& view);
 Value empty(Builder& builder, ElementType type, const Shape& shape);
+Value filled(Builder& builder, const View& number, const Shape& shape);  // It may be empty.
 
 // The same value, stored in an order that is near the present one, or in the one given. An empty one is `Unsupported`.
 Value settled(Builder& builder, const Value& value);

@@ -14,13 +14,7 @@ namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-// Far below zero, adding 1 would lose the small term.
-Term softplus(Term x) {
-  const Term small = exp(-abs(x));
-  const Term series = (1 - small * 0.5) * small;
-  const Term tail = select(less(small, 0x1p-8), series, log(small + 1));
-  return maximum(x, 0) + tail;
-}
+Term softplus(Term x) { return maximum(x, 0) + log_of_one_plus(exp(-abs(x))); }
 
 Term elu(Term x, float alpha) { return select(less(x, 0), (exp(x) - 1) * alpha, x); }
 
@@ -147,6 +141,12 @@ Term log(Term x) {
   const Term series = ((((square * (2.0 / 9) + 2.0 / 7) * square + 2.0 / 5) * square + 2.0 / 3) * square + 2) * s;
   const Term inside = select(less(x, kInfinity), n * std::numbers::ln2 + series, x);
   return select(less(0, x), inside, select(equal(x, 0), -kInfinity, std::numeric_limits<float>::quiet_NaN()));
+}
+
+// The quotient makes up for what the sum has rounded off.
+Term log_of_one_plus(Term x) {
+  const Term sum = x + 1;
+  return select(equal(sum, 1), x, log(sum) * (x / (sum - 1)));
 }
 
 }  // namespace npu::onnx

@@ -153,12 +153,20 @@ Value pad_with_constant(Node& node, const std::vector<lower::Margin>& margins) {
 
 Value pad(Node& node) {
   using enum lower::Border;
-  const std::vector<lower::Margin> margins = read_margins(node);
+  std::vector<lower::Margin> margins = read_margins(node);
   const std::string_view mode = node.choice("mode", {"constant", "edge", "reflect", "wrap"});
   if (mode == "constant") return pad_with_constant(node, margins);
+
+  // What negative margins take away is not mirrored or wrapped.
+  std::vector<lower::Margin> cuts;
+  for (lower::Margin& margin : margins) {
+    cuts.push_back({std::min<int64_t>(margin.before, 0), std::min<int64_t>(margin.after, 0)});
+    margin = {margin.before - cuts.back().before, margin.after - cuts.back().after};
+  }
   const Value input = source_of(node);
+  const View kept = lower::pad(node.builder, input.view, in_stored_order(cuts, input), Edge);
   const lower::Border border = mode == "edge" ? Edge : mode == "reflect" ? Reflect : Wrap;
-  return input.with_view(lower::pad(node.builder, input.view, in_stored_order(margins, input), border));
+  return input.with_view(lower::pad(node.builder, kept, in_stored_order(margins, input), border));
 }
 
 Value expand(Node& node) {

@@ -90,12 +90,18 @@ Value group_normalization(Node& node) {
   return scale_channels(node, reshaped(node.builder, result, shape));
 }
 
+// A peak's term is 1, which would swamp the small ones. So the peaks are counted apart.
 View log_softmax(Builder& builder, const View& input, int64_t axis) {
   const View peaks = lower::reduce(builder, input, Shape{axis}, ir::Reducer::Maximum);
   const View shifted = builder.map("shifted", kF32, std::minus(), input, peaks);
-  const View sums =
-      lower::reduce(builder, builder.map("terms", kF32, lower::exp, shifted), Shape{axis}, ir::Reducer::Sum);
-  return builder.map("shares", kF32, std::minus(), shifted, builder.map("logarithms", kF32, log, sums));
+  const auto sum = [&](Term (*term)(Term)) {
+    return lower::reduce(builder, builder.map("terms", kF32, term, shifted), Shape{axis}, ir::Reducer::Sum);
+  };
+  const View peak_counts = sum([](Term x) { return equal(x, 0); });
+  const View rest = sum([](Term x) { return exp(x) - equal(x, 0); });
+  const auto logarithm = [](Term count, Term others) { return log_of_one_plus(count - 1 + others); };
+  return builder.map("shares", kF32, std::minus(), shifted,
+                     builder.map("logarithms", kF32, logarithm, peak_counts, rest));
 }
 
 // Before opset 13, the axis and all after it count as one.

@@ -171,12 +171,24 @@ Value multiply_by_matrix(Builder& builder, Value left, const Value& right) {
   return transposed(builder, sums, inverse(order));
 }
 
+Shape last_two_swapped(size_t rank) {
+  Shape order = natural_order(rank);
+  std::swap(order.end()[-2], order.back());
+  return order;
+}
+
+// Sums of no terms.
+Value zeros(Builder& builder, const Shape& left, const Shape& right) {
+  Shape shape = lower::broadcast({left.begin(), left.end() - 2}, {right.begin(), right.end() - 2});
+  shape.insert(shape.end(), {left.end()[-2], right.back()});
+  return filled(builder, builder.number(0), shape);
+}
+
 // The core takes the right factor either way round, so it keeps the nearer one.
 Value multiply_batches(Builder& builder, const Value& left, const Value& right) {
   const Value weights = settled(builder, right);
   const bool is_transposed = weights.stored_axis(-2) > weights.stored_axis(-1);
-  Shape order = natural_order(weights.rank());
-  if (is_transposed) std::swap(order.end()[-2], order.back());
+  const Shape order = is_transposed ? last_two_swapped(weights.rank()) : natural_order(weights.rank());
   const Value input = stored_in(builder, left, natural_order(left.rank()));
   const Value stored = stored_in(builder, weights, order);
   return sum_products(builder, input, stored, stored.stored_axis(-1), [&](const Factor& a, const Factor& b) {
@@ -250,12 +262,14 @@ Value multiply_matrices(Builder& builder, const Value& left, const Value& right)
   if (left.rank() == 0 || right.rank() == 0 || left.shape.back() != right.shape.end()[right.rank() == 1 ? -1 : -2]) {
     fail("{} cannot be multiplied by {}", to_string(left.shape), to_string(right.shape));
   }
-  if (left.is_empty() || right.is_empty()) throw Unsupported("with an empty tensor");
-  const Value rows = left.rank() == 1 ? reshaped(builder, left, {1, -1}) : left;
-  const Value columns = right.rank() == 1 ? reshaped(builder, right, {-1, 1}) : right;
-  const bool has_weights = columns.rank() == 2 && builder.is_constant(columns);
-  const Value result =
-      has_weights ? multiply_by_matrix(builder, rows, columns) : multiply_batches(builder, rows, columns);
+  const Value rows = left.rank() == 1 ? reshaped(builder, left, {1, left.shape[0]}) : left;
+  const Value columns = right.rank() == 1 ? reshaped(builder, right, {right.shape[0], 1}) : right;
+  const auto product = [&] {
+    if (rows.is_empty() || columns.is_empty()) return zeros(builder, rows.shape, columns.shape);
+    if (columns.rank() == 2 && builder.is_constant(columns)) return multiply_by_matrix(builder, rows, columns);
+    return multiply_batches(builder, rows, columns);
+  };
+  const Value result = product();
   Shape shape = result.shape;
   if (left.rank() == 1) shape.erase(shape.end() - 2);
   if (right.rank() == 1) shape.pop_back();
@@ -263,10 +277,11 @@ Value multiply_matrices(Builder& builder, const Value& left, const Value& right)
 }
 
 Value multiply_as_gemm(Node& node) {
+  if (node.input(1).rank() != 2) fail("its second factor is {}, not a matrix", to_string(node.input(1).shape));
   const auto factor = [&](size_t index, std::string_view attribute) {
     const Value& input = node.input(index);
-    if (input.rank() != 2) fail("its input {} is {}, not a matrix", index, to_string(input.shape));
-    return node.flag(attribute) ? transposed(node.builder, input, {1, 0}) : input;
+    if (!node.flag(attribute) || input.rank() < 2) return input;
+    return transposed(node.builder, input, last_two_swapped(input.rank()));
   };
   const Value left = factor(0, "transA");
   return multiply_matrices(node.builder, left, factor(1, "transB"));

@@ -191,7 +191,7 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"com.microsoft.QLinearGlobalAveragePool", Types::Quantized, qlinear<1>, "channels_last"},
     {"com.microsoft.QLinearLeakyRelu", Types::Quantized, qlinear<1>, "alpha"},
     {"com.microsoft.QLinearMul", Types::Quantized, qlinear<2>},
-    {"com.microsoft.QLinearReduceMean", Types::Quantized, qlinear<1>, "axes keepdims"},
+    
     {"com.microsoft.QLinearSigmoid", Types::Quantized, qlinear<1>},
     {"com.microsoft.QLinearSoftmax", Types::Quantized, qlinear<1>, "axis opset"},
     {"com.microsoft.QLinearWhere", Types::Any, qlinear<2, 1>},

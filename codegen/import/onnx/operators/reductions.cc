@@ -83,10 +83,10 @@ Value drop_unless_kept(Node& node, const Value& result, const Shape& axes) {
 Value reduce_nothing(Node& node, const Shape& axes, Reducer reducer) {
   const ElementType type = node.input_type(0);
   const Shape shape = with_extent(node.input(0).shape, axes, 1);
-  if (element_count(shape) == 0) return empty(node.builder, type, shape);
+
   const ir::Value one = is_float(type) ? ir::from_float(1) : 1;
   const ir::Value start = node.kind == "ReduceProd" ? one : ir::neutral_value(reducer, ir::lane_of(type));
-  return plain(lower::broadcast_to(node.builder, node.builder.constant("start", {type, {}}, Shape{start}), shape));
+  return filled(node.builder, node.builder.constant("start", {type, {}}, Shape{start}), shape);
 }
 
 template <Value (*Function)(Builder&, const Value&, const Shape&), Reducer Kind = Reducer::Sum>

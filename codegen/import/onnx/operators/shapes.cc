@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "codegen/import/onnx/operators.h"
-#include "codegen/lower/movement.h"
 
 namespace npu::onnx {
 namespace {
@@ -15,11 +14,6 @@ constexpr int64_t kMaxRangeLength = int64_t{1} << 22;
 Value vector_of(Builder& builder, ElementType type, std::span<const ir::Value> values) {
   if (values.empty()) return empty(builder, type, {0});
   return plain(builder.constant("values", {type, {std::ssize(values)}}, values));
-}
-
-Value filled(Builder& builder, const View& number, const Shape& shape) {
-  if (element_count(shape) == 0) return empty(builder, builder.type(number), shape);
-  return plain(lower::broadcast_to(builder, lower::reshape(number, {}), shape));
 }
 
 Value constant_node(Node& node) {
