@@ -9,6 +9,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "support/base/diagnostic.h"
+#include "support/base/shell.h"
 #include "support/base/text.h"
 
 namespace npu {
@@ -103,12 +104,6 @@ class CutFinder {
   Flow::Marks needed_;
   std::vector<const Flow::Step*> gaps_;
 };
-
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](char c) { return llvm::isAlnum(c) || llvm::StringRef("_./:,+-").contains(c); };
-  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
-  return format("'{}'", join(llvm::split(text, '\''), "'\\''"));
-}
 
 std::string spell_option(std::string_view option, const ir::Graph& graph, std::span<const ir::TensorId> ids) {
   const auto name = [&](ir::TensorId id) { return graph[id].name; };

@@ -110,7 +110,7 @@ class Runs {
 
     ++tally.bad;
     const auto order = [](const Finding& finding) { return std::pair(finding.test.name.size(), finding.test.name); };
-    first_.push_back({test, verdict, tally.target, tally.options});
+    first_.push_back({test, verdict, tally.options});
     std::ranges::stable_sort(first_, {}, order);
     if (first_.size() > kKeptFindings) first_.pop_back();
   }

@@ -20,7 +20,6 @@ struct Campaign {
 struct Finding {
   runtime::Case test;
   runtime::Verdict verdict;
-  runtime::Target target;
   runtime::RunOptions options;
 };
 

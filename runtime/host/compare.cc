@@ -23,6 +23,7 @@ void compare_arrays(const Port& port, const Bytes& got, const Bytes& expected, d
     const Number value(type, got, i);
     const Number wanted(type, expected, i);
     if (value.is_within(tolerance, wanted)) continue;
+    mismatch.largest = std::fmax(mismatch.largest, value.distance_to(wanted));
     if (mismatch.first.empty())
       mismatch.first = format("{} is {}, not {}", locate(port, i), value.spell(), wanted.spell());
     for (int64_t byte = i * size; byte < (i + 1) * size; ++byte)

@@ -1,0 +1,134 @@
+// `npu-check MODEL`: holds targets, a hand-written program, dumped tensors and expected outputs to the reference.
+#include <algorithm>
+
+#include "codegen/import/import.h"
+#include "codegen/tools/model_options.h"
+#include "runtime/check/dumps.h"
+#include "runtime/check/inputs.h"
+#include "runtime/check/program.h"
+#include "runtime/host/compare.h"
+#include "runtime/tools/check/modes.h"
+#include "support/base/tool.h"
+
+namespace npu::runtime {
+namespace {
+
+namespace cl = llvm::cl;
+
+constexpr int kMaxSamples = 1'000'000;
+
+cl::list<std::string> expected_paths("expect", cl::value_desc("[NAME=]Y.npy"),
+                                     cl::desc("One for each output, by name or in order"), cl::cat(tool_options()));
+cl::opt<double> tolerance("atol", cl::value_desc("T"), cl::desc("How far an element may be from --expect (default 0)"),
+                          cl::cat(tool_options()));
+cl::opt<int> samples("samples", cl::value_desc("N"), cl::init(kKindsOfSample), cl::cat(tool_options()),
+                     cl::desc("Without --input, how many samples to make up (default 5)"));
+cl::opt<std::string> program_path("program", cl::value_desc("FILE"), cl::cat(tool_options()),
+                                  cl::desc("Check this NPU program (.s, .o or executable), which MODEL specifies"));
+cl::list<std::string> dump_specs("dump", cl::value_desc("TENSOR=FILE"), cl::cat(tool_options()),
+                                 cl::desc("Check a tensor from a board or a simulation: .npy, .hex or bare bytes"));
+
+void check_usage() {
+  if (!(tolerance >= 0)) throw UsageError("--atol must not be negative");
+  if (given(tolerance) && !given(expected_paths)) throw UsageError("--atol needs --expect");
+  if (given(samples, seed) && given(input_paths)) {
+    throw UsageError("--samples and --seed are for random inputs, so they do not go with --input");
+  }
+}
+
+// A name may hold '=' too, and a path seldom does.
+std::vector<Dump> chosen_dumps() {
+  std::vector<Dump> dumps;
+  for (const llvm::StringRef spec : dump_specs) {
+    const auto [tensor, path] = spec.rsplit('=');
+    if (tensor.empty() || path.empty()) throw UsageError(format("--dump takes TENSOR=FILE, not '{}'", spec.str()));
+    dumps.push_back({tensor.str(), path.str()});
+  }
+  return dumps;
+}
+
+// Adds the files to `sources`.
+Batch read_arrays(std::span<const Port> ports, const cl::list<std::string>& option, std::vector<std::string>& sources) {
+  const std::string name = "--" + option.ArgStr.str();
+  const std::vector<std::string> paths = match_paths(ports, std::vector(option.begin(), option.end()), name);
+  sources.insert(sources.end(), paths.begin(), paths.end());
+  return read_batch(ports, paths, name);
+}
+
+std::optional<Expectation> read_expectation(const Case& test, std::vector<std::string>& sources) {
+  if (expected_paths.empty()) return std::nullopt;
+  Expectation expected = {read_arrays(test.graph.ports(test.graph.outputs), expected_paths, sources), tolerance};
+  if (expected.outputs.samples != test.inputs.samples) {
+    fail_at(sources.back(), "holds answers for {} samples, but there are {}", expected.outputs.samples,
+            test.inputs.samples);
+  }
+  return expected;
+}
+
+// Why the reference may miss the expected outputs, though neither is wrong.
+std::optional<std::string> explain_mismatch(const Case& test, const Standard& standard, const Expectation& expected,
+                                            const RunOptions& options) {
+  const std::vector<Port> ports = test.graph.ports(test.graph.outputs);
+  ImportOptions other = chosen_import_options();
+  const bool was_micro = other.rounding == Rounding::TfliteMicro;
+  other.rounding = was_micro ? Rounding::LiteRt : Rounding::TfliteMicro;
+  const ir::Graph graph = import_model(model_path, other);
+  if (!compare(ports, Standard(graph, test.inputs, options).outputs(), expected.outputs, expected.tolerance)) {
+    return was_micro ? "the expected outputs are LiteRT's, which rounds fully connected layers once where TFLite Micro "
+                       "rounds twice; with --rounding litert they match"
+                     : "the expected outputs are TFLite Micro's; without --rounding litert they match";
+  }
+  if (given(tolerance) || std::ranges::none_of(ports, [](const Port& port) { return is_float(port.type.element); }))
+    return std::nullopt;
+  return format(
+      "the largest difference from --expect is {:.3g}; runtimes round floats differently, and --atol allows for that",
+      compare(ports, standard.outputs(), expected.outputs).value().largest);
+}
+
+}  // namespace
+
+bool has_model_options() {
+  return given(model_path, input_paths, expected_paths, tolerance, samples, program_path, dump_specs);
+}
+
+std::vector<Report> check_model(Diagnostics& diagnostics) {
+  check_usage();
+  const RunOptions options = run_options();
+  const std::vector<Dump> dumps = chosen_dumps();
+  std::vector<Target> targets = chosen_targets();
+  if (given(program_path, dump_specs) && !given(target_names)) targets.resize(1);
+
+  auto [graph, sources] = read_chosen_model(model_path);
+  Case test = {model_path, std::move(graph)};
+  test.inputs = given(input_paths, expected_paths, dump_specs)
+                    ? read_arrays(test.graph.ports(test.graph.inputs), input_paths, sources)
+                    : make_inputs(test.graph, value_within(samples, {1, kMaxSamples}), seed);
+  const std::optional<Expectation> expected = read_expectation(test, sources);
+  sources.push_back(program_path);
+  for (const Dump& dump : dumps) sources.push_back(dump.path);
+  check_destinations(sources);
+
+  Checker checker(test, options, /*takes_times=*/true);
+  Report report = {.subject = model_path, .notes = find_dull_outputs(checker.standard())};
+  for (const Target& target : targets) report.verdicts.push_back(checker.judge(target));
+  const auto bad = std::ranges::find_if(report.verdicts, &Verdict::is_bad);
+  const std::optional<Verdict> first_bad = bad == report.verdicts.end() ? std::nullopt : std::optional(*bad);
+  if (given(program_path)) {
+    const auto runner =
+        make_program_runner(read_program(program_path, options.cpu, diagnostics), program_path, test.graph, options);
+    report.verdicts.push_back(checker.judge_outputs("program", *runner));
+  }
+  if (!dumps.empty()) report.verdicts.push_back(judge_dumps(checker.standard(), dumps));
+  if (expected && !hold_to(*expected, checker.standard(), report.verdicts)) {
+    if (const auto reason = explain_mismatch(test, checker.standard(), *expected, options))
+      report.notes.push_back(*reason);
+  }
+  if (given(reduce_folder) && !first_bad)
+    report.notes.emplace_back("no target differs from the reference, so there is nothing to reduce");
+
+  print(format_for_people(report));
+  if (given(reduce_folder) && first_bad) reduce_to_files(test, *first_bad, options, sources);
+  return {report};
+}
+
+}  // namespace npu::runtime

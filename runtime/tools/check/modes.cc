@@ -1,0 +1,95 @@
+#include "runtime/tools/check/modes.h"
+
+#include <algorithm>
+
+#include <llvm/Support/Parallel.h>
+
+#include "isa/lib/cpu_option.h"
+#include "runtime/check/reduce.h"
+#include "support/base/file.h"
+#include "support/base/shell.h"
+#include "support/base/tool.h"
+
+namespace npu::runtime {
+
+namespace cl = llvm::cl;
+
+cl::list<std::string> target_names("targets", cl::CommaSeparated, cl::value_desc("A,B,..."), cl::cat(tool_options()),
+                                   cl::desc("Of reference, npu, highway and cuda (default: all that can run here)"));
+cl::opt<unsigned> seed("seed", cl::value_desc("N"), cl::init(1),
+                       cl::desc("For made-up samples, or for --fuzz (default 1)"), cl::cat(tool_options()));
+cl::opt<std::string> reduce_folder("reduce", cl::ValueOptional, cl::value_desc("FOLDER"), cl::cat(tool_options()),
+                                   cl::desc("Shrink a failure to a small .nir and its inputs, there or in 'reduced'"));
+
+namespace {
+
+constexpr int kMaxJobs = 1024;
+
+cl::opt<int> jobs("jobs", cl::value_desc("N"),
+                  cl::desc("Threads for the reference and for --fuzz (default: all cores)"), cl::cat(tool_options()));
+cl::opt<std::string> json_path("json", cl::value_desc("FILE"), cl::desc("Also write the verdicts as JSON"),
+                               cl::cat(tool_options()));
+cl::opt<std::string> junit_path("junit", cl::value_desc("FILE"), cl::desc("Also write them as JUnit XML"),
+                                cl::cat(tool_options()));
+
+void fail_idle_targets(Report& report) {
+  for (Verdict& verdict : report.verdicts) {
+    if (verdict.outcome != Outcome::NotRun) continue;
+    verdict.outcome = Outcome::Failed;
+    verdict.errors = {
+        {Severity::Error, {}, format("the target '{}' was asked for, but cannot run here", verdict.target)}};
+  }
+}
+
+}  // namespace
+
+ExitStatus run_check(Diagnostics& diagnostics) {
+  if (given(graph_count) == given(model_path)) throw UsageError("give either a model or --fuzz");
+  if (has_model_options() && has_campaign_options()) {
+    throw UsageError(
+        "--fuzz and --shard go with none of --input, --expect, --atol, --samples, --program, --dump and a model");
+  }
+  if (given(jobs)) llvm::parallel::strategy = llvm::hardware_concurrency(value_within(jobs, {1, kMaxJobs}));
+
+  std::vector<Report> reports = given(graph_count) ? check_random_graphs() : check_model(diagnostics);
+  if (given(target_names)) fail_idle_targets(reports.front());
+  for (const Report& report : reports) {
+    for (const Verdict& verdict : report.verdicts) {
+      for (const Diagnostic& error : verdict.errors) diagnostics.add(error);
+    }
+  }
+  if (given(json_path)) write_file(json_path, format_json(reports));
+  if (given(junit_path)) write_file(junit_path, format_junit(reports));
+  return std::ranges::any_of(reports, &Report::has_bad_verdict) ? ExitStatus::Failure : ExitStatus::Success;
+}
+
+std::vector<Target> chosen_targets() {
+  if (target_names.empty()) return {all_targets().begin(), all_targets().end()};
+  std::vector<Target> targets;
+  for (const std::string& name : target_names) targets.push_back(find_target(name));
+  return targets;
+}
+
+void check_destinations(const std::vector<std::string>& sources) {
+  std::vector<std::string> destinations = {json_path, junit_path};
+  std::erase(destinations, "");
+  refuse_clashing_outputs(destinations, isa::with_cpu_file(sources));
+}
+
+void reduce_to_files(const Case& test, const Verdict& verdict, RunOptions options,
+                     const std::vector<std::string>& sources) {
+  options.passes.after_each = nullptr;
+  const Case small = reduce(test, verdict, find_target(verdict.target), options);
+  const std::vector<std::string> paths =
+      save_case(small, reduce_folder.empty() ? "reduced" : reduce_folder.getValue(), isa::with_cpu_file(sources));
+
+  std::string command = format("npu-check {} --targets {}", shell_word(paths[0]), verdict.target);
+  const std::string cpu = isa::with_cpu_file({}).empty() ? options.cpu.configuration.name : isa::with_cpu_file({})[0];
+  if (verdict.target == "npu") append(command, " -mcpu={}", shell_word(cpu));
+  if (!options.passes.fuses) command += " --no-fuse";
+  for (const std::string& path : std::span(paths).subspan(1)) append(command, " --input {}", shell_word(path));
+  print(format("\nReduced from {} operators to {}. This still fails:\n  {}\n", test.graph.operators.size(),
+               small.graph.operators.size(), command));
+}
+
+}  // namespace npu::runtime
