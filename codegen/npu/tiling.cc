@@ -12,6 +12,7 @@ namespace {
 
 constexpr int64_t kMaxSlots = 4;  // The engines' queues let a transfer run no further ahead.
 constexpr double kCyclesToIssueTile = 16;
+constexpr double kCyclesLostPerTile = 8;  // Each is a chance for an engine to stall, which larger tiles avoid.
 
 // Sizes that split `extent` into about 1, 2, 3, 4, 6, 9... even parts. Those above `unit` are multiples of it.
 std::vector<int64_t> tile_sizes(int64_t extent, int64_t unit) {
@@ -175,7 +176,7 @@ class Search {
       latency = std::max(latency, transfers * machine.latency_cycles / 2);
     }
     ramp += std::max(0.0, prologue - budget_.prefetch_cycles);
-    return std::max({matrix, vector, bus, latency, pieces * kCyclesToIssueTile}) + ramp + pieces;
+    return std::max({matrix, vector, bus, latency, pieces * kCyclesToIssueTile}) + ramp + pieces * kCyclesLostPerTile;
   }
 
   // A third slot hides the memory's latency even when the bus is the bottleneck.

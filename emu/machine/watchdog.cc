@@ -14,6 +14,7 @@ constexpr int64_t kQueueEntryEffort = 32;
 constexpr int64_t kRunEffort = 16;
 constexpr int64_t kLanesPerEffort = 4;
 constexpr int64_t kMacsPerEffort = 256;
+constexpr int64_t kBytesPerEffort = 64;
 
 // Keeps sums of cycles far from overflow, whatever limit the user asks for.
 constexpr int64_t kMaxCycles = int64_t{1} << 50;
@@ -36,8 +37,9 @@ void Watchdog::charge_issue(const Operation& operation) {
 }
 
 void Watchdog::charge_work(const Operation& operation, const isa::Cost& cost) {
-  const int64_t effort = cost.macs > 0 ? cost.cycles + cost.macs / kMacsPerEffort
-                                       : std::min(cost.cycles, kMaxEffort) * ceil_div(lanes_, kLanesPerEffort);
+  const bool is_vector_pass = cost.macs == 0 && cost.bus_bytes == 0;
+  const int64_t effort = is_vector_pass ? std::min(cost.cycles, kMaxEffort) * ceil_div(lanes_, kLanesPerEffort)
+                                        : cost.cycles + cost.macs / kMacsPerEffort + cost.bus_bytes / kBytesPerEffort;
   if (max_cycles_ > 0 ? cost.cycles > max_cycles_ : effort >= kMaxEffort) {
     trap(operation.address,
          "this instruction alone takes {} cycles; if that is meant, raise the limit with --max-cycles", cost.cycles);

@@ -15,21 +15,20 @@ constexpr int64_t kMaxWeights = int64_t{1} << 27;
 
 constexpr int64_t kBlockBytes = 16 << 10;
 
-// Memory for the kernels: aligned for their vectors, and not cleared.
+// Memory for the kernels, which is not cleared. It is aligned here, because an allocator is slow at that.
 template <typename T>
 class Buffer {
  public:
-  explicit Buffer(int64_t count)
-      : lines_(std::make_unique_for_overwrite<Line[]>(count * sizeof(T) / sizeof(Line) + 1)) {}
+  explicit Buffer(int64_t count) : bytes_(std::make_unique_for_overwrite<uint8_t[]>(count * sizeof(T) + kLineBytes)) {}
 
-  T* data() const { return reinterpret_cast<T*>(lines_.get()); }
+  T* data() const {
+    return reinterpret_cast<T*>(bytes_.get() + -reinterpret_cast<uintptr_t>(bytes_.get()) % kLineBytes);
+  }
 
  private:
-  struct alignas(64) Line {
-    uint8_t bytes[64];
-  };
+  static constexpr size_t kLineBytes = 64;
 
-  std::unique_ptr<Line[]> lines_;
+  std::unique_ptr<uint8_t[]> bytes_;
 };
 
 Encoding input_encoding(const auto& op) { return {op.type, static_cast<int32_t>(op.zero)}; }
