@@ -1,7 +1,7 @@
 // The load and store engines. A transfer of no bytes touches nothing, so its addresses do not matter.
 #include <cstring>
 
-#include "emu/pulse/units.h"
+#include "emu/pulse/kernels/kernels.h"
 
 namespace npu::pulse {
 namespace {
@@ -16,16 +16,14 @@ StridedRange source_of(const auto& op) {
   return {op.bytes, {{{op.rows, op.src_stride}, {op.planes, op.src_plane_stride}, {op.blocks, op.src_block_stride}}}};
 }
 
-// Calls `visit` with the offset of each run on both sides, in row-major order.
-void for_each_run(const StridedRange& to, const StridedRange& from, const auto& visit) {
+// Calls `visit` with the offset of each plane on both sides, in order.
+void for_each_plane(const StridedRange& to, const StridedRange& from, const auto& visit) {
   for (int64_t block = 0; block < to.repeats[2].count; ++block) {
     for (int64_t plane = 0; plane < to.repeats[1].count; ++plane) {
-      for (int64_t row = 0; row < to.repeats[0].count; ++row) {
-        const auto offset_in = [&](const StridedRange& side) {
-          return block * side.repeats[2].stride + plane * side.repeats[1].stride + row * side.repeats[0].stride;
-        };
-        visit(offset_in(to), offset_in(from));
-      }
+      const auto offset_in = [&](const StridedRange& side) {
+        return block * side.repeats[2].stride + plane * side.repeats[1].stride;
+      };
+      visit(offset_in(to), offset_in(from));
     }
   }
 }
@@ -34,8 +32,9 @@ void copy(Machine& m, const Request& to, const Request& from) {
   if (to.range.empty()) return;
   uint8_t* dst = m.memory.write(to);
   const uint8_t* src = m.memory.read(from);
-  for_each_run(to.range, from.range, [&](int64_t dst_offset, int64_t src_offset) {
-    std::memcpy(dst + dst_offset, src + src_offset, to.range.bytes);
+  for_each_plane(to.range, from.range, [&](int64_t dst_offset, int64_t src_offset) {
+    kernels().copy(dst + dst_offset, to.range.repeats[0].stride, src + src_offset, from.range.repeats[0],
+                   to.range.bytes);
   });
 }
 
@@ -44,9 +43,13 @@ void fill(Machine& m, const Request& to, uint32_t pattern) {
   uint8_t* dst = m.memory.write(to);
   const int64_t tail = to.range.bytes % sizeof pattern;
   const int64_t body = to.range.bytes - tail;
-  for_each_run(to.range, to.range, [&](int64_t offset, int64_t /*same*/) {
-    for (int64_t i = 0; i < body; i += sizeof pattern) store(dst + offset + i, pattern);
-    std::memcpy(dst + offset + body, &pattern, tail);
+  const Repeat rows = to.range.repeats[0];
+  for_each_plane(to.range, to.range, [&](int64_t offset, int64_t /*same*/) {
+    for (int64_t row = 0; row < rows.count; ++row) {
+      uint8_t* run = dst + offset + row * rows.stride;
+      for (int64_t i = 0; i < body; i += sizeof pattern) store(run + i, pattern);
+      std::memcpy(run + body, &pattern, tail);
+    }
   });
 }
 

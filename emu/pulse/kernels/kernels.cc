@@ -25,6 +25,7 @@
 namespace npu::pulse::HWY_NAMESPACE {
 
 const Kernels kKernels = {.name = hwy::TargetName(HWY_TARGET),
+                          .copy = copy_rows,
                           .load = load_rows,
                           .store = store_rows,
                           .add = add,

@@ -57,6 +57,9 @@ struct Factors {
 struct Kernels {
   std::string_view name;
 
+  // Rows of `bytes`, in order, between two memories.
+  void (*copy)(uint8_t* to, int64_t to_stride, const uint8_t* from, Repeat rows, int64_t bytes);
+
   // `values` are in the lane of the elements' type. `load` may write a vector past the end of each row.
   void (*load)(const uint8_t* from, const RowLayout& layout, void* values);
   void (*store)(uint8_t* to, const RowLayout& layout, const void* values);

@@ -35,6 +35,21 @@ HWY_INLINE void store_some(hn::Vec<Tag> values, Tag tag, uint8_t* at, int64_t co
   count >= int64_t{hn::MaxLanes(tag)} ? hn::StoreU(values, tag, elements) : hn::StoreN(values, tag, elements, count);
 }
 
+inline void copy_rows(uint8_t* to, int64_t to_stride, const uint8_t* from, Repeat rows, int64_t bytes) {
+  constexpr int64_t kLongestShortRun = 64;  // Up to this, calling the library costs more than copying does.
+  const hn::Full128<uint8_t> block;
+  for (int64_t row = 0; row < rows.count; ++row) {
+    uint8_t* run = to + row * to_stride;
+    const uint8_t* source = from + row * rows.stride;
+    if (bytes > kLongestShortRun) {
+      std::memcpy(run, source, bytes);
+      continue;
+    }
+    for (int64_t i = 0; i < bytes; i += hn::MaxLanes(block))
+      store_some(load_some(block, source + i, bytes - i), block, run + i, bytes - i);
+  }
+}
+
 // The twins of `widen` and `narrow`.
 template <typename Element>
 HWY_INLINE auto load_elements(const uint8_t* at, int64_t count) {
