@@ -3,6 +3,7 @@ npu_library(npu_ir
     ir/compute.cc
     ir/expression.cc
     ir/graph.cc
+    ir/pieces.cc
     ir/prune.cc
     ir/ranges.cc
     ir/value.cc
@@ -39,12 +40,20 @@ npu_library(npu_lower
 
 npu_library(npu_passes
   SOURCES
+    passes/compose_moves.cc
+    passes/dilate_convolutions.cc
+    passes/fold_padding.cc
     passes/fold_reshapes.cc
+    passes/fold_transposes.cc
     passes/fuse_maps.cc
+    passes/merge_identical.cc
+    passes/move_maps.cc
     passes/optimize.cc
     passes/remove_dead.cc
+    passes/rewriter.cc
     passes/simplify.cc
-  USES npu_ir)
+    passes/tabulate.cc
+  USES npu_reference)
 
 add_subdirectory(text)
 add_subdirectory(import)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "codegen/ir/pieces.h"
 #include "codegen/ir/verify.h"
 #include "codegen/lower/shapes.h"
 #include "support/base/diagnostic.h"
@@ -11,22 +12,10 @@
 namespace npu::lower {
 namespace {
 
-ir::Piece all_of(const View& input) {
-  return {input, Shape(input.shape.size()), input.shape, ir::row_major_strides(input.shape)};
-}
-
-bool keeps_order(const ir::Piece& piece) {
-  const Shape dense = ir::row_major_strides(piece.extents);
-  for (size_t axis = 0; axis < dense.size(); ++axis) {
-    if (piece.extents[axis] > 1 && piece.strides[axis] != dense[axis]) return false;
-  }
-  return element_count(piece.extents) == element_count(piece.input.shape);
-}
-
 View assemble(Builder& builder, std::vector<ir::Piece> pieces, const Shape& shape) {
   const View input = pieces.front().input;
   ir::verify(TensorType{builder.type(input), shape});
-  if (pieces.size() == 1 && keeps_order(pieces.front())) return {input.tensor, shape};
+  if (pieces.size() == 1 && ir::keeps_order(pieces.front())) return {input.tensor, shape};
   return builder.core("moved", ir::Move{std::move(pieces)}, shape, builder.type(input));
 }
 
@@ -108,7 +97,7 @@ void expect_image(const Shape& shape, int64_t block) {
 }  // namespace
 
 View transpose(Builder& builder, const View& input, std::span<const int64_t> permutation) {
-  ir::Piece piece = all_of(input);
+  ir::Piece piece = ir::all_of(input);
   piece.extents = permuted(piece.extents, permutation);
   piece.strides = permuted(piece.strides, permutation);
   return move(builder, piece);
@@ -116,13 +105,13 @@ View transpose(Builder& builder, const View& input, std::span<const int64_t> per
 
 View slice(Builder& builder, const View& input, std::span<const Range> ranges) {
   expect_one_for_each_axis("ranges", ranges.size(), input.shape);
-  ir::Piece piece = all_of(input);
+  ir::Piece piece = ir::all_of(input);
   for (size_t axis = 0; axis < ranges.size(); ++axis) narrow(piece, axis, ranges[axis]);
   return move(builder, piece);
 }
 
 View slice(Builder& builder, const View& input, int64_t axis, Range range) {
-  ir::Piece piece = all_of(input);
+  ir::Piece piece = ir::all_of(input);
   narrow(piece, resolve_axis(axis, input.shape.size()), range);
   return move(builder, piece);
 }
@@ -138,7 +127,7 @@ View concatenate(Builder& builder, std::span<const View> inputs, int64_t axis) {
     if (input.shape != shape) {
       fail("{} and {} do not join along axis {}", to_string(inputs[0].shape), to_string(input.shape), along);
     }
-    pieces.emplace_back(all_of(input)).origin[along] = length;
+    pieces.emplace_back(ir::all_of(input)).origin[along] = length;
     length += input.shape[along];
   }
   shape[along] = length;
@@ -148,7 +137,7 @@ View concatenate(Builder& builder, std::span<const View> inputs, int64_t axis) {
 View broadcast_to(Builder& builder, const View& input, const Shape& shape) {
   if (broadcast(input.shape, shape) != shape)
     fail("{} does not broadcast to {}", to_string(input.shape), to_string(shape));
-  ir::Piece piece = all_of({input.tensor, with_rank(input.shape, shape.size())});
+  ir::Piece piece = ir::all_of({input.tensor, with_rank(input.shape, shape.size())});
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (piece.extents[axis] == 1) piece.strides[axis] = 0;
   }
@@ -172,7 +161,7 @@ View tile(Builder& builder, const View& input, const Shape& repeats) {
 View pad(Builder& builder, const View& input, std::span<const Margin> margins, const View& fill) {
   const Shape shape = padded_shape(builder, input, margins);
   if (element_count(fill.shape) != 1) fail("its padding value is {}, not one number", to_string(fill.shape));
-  ir::Piece inside = all_of(input);
+  ir::Piece inside = ir::all_of(input);
   ir::Piece rest = {fill, Shape(shape.size()), shape, Shape(shape.size())};
   std::vector<ir::Piece> pieces;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -236,7 +225,7 @@ View pick(Builder& builder, const View& input, int64_t axis, std::span<const int
   std::vector<ir::Piece> pieces;
   int64_t origin = 0;
   for (const Range& range : ranges) {
-    narrow(pieces.emplace_back(all_of(input)), along, range);
+    narrow(pieces.emplace_back(ir::all_of(input)), along, range);
     pieces.back().origin[along] = std::exchange(origin, origin + range.count);
   }
   return assemble(builder, std::move(pieces), shape);

@@ -1,19 +1,9 @@
 #include <numeric>
 
 #include "codegen/passes/optimize.h"
+#include "codegen/passes/rewriter.h"
 
 namespace npu::passes {
-namespace {
-
-std::optional<ir::TensorId> copied_tensor(const ir::Graph& graph, const ir::Operator& op) {
-  const ir::Node& result = op.expression.nodes.back();
-  if (result.opcode != ir::Opcode::Side) return std::nullopt;
-  const ir::View& side = op.sides[result.value];
-  if (side.shape != op.shape || graph[side.tensor].type.element != graph[op.output].type.element) return std::nullopt;
-  return side.tensor;
-}
-
-}  // namespace
 
 void fold_reshapes(ir::Graph& graph) {
   std::vector<ir::TensorId> original(graph.tensors.size());

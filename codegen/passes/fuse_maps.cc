@@ -1,14 +1,16 @@
-// Keeps a tensor out of memory by computing it inside the one map that reads it.
+// Keeps a tensor out of memory by computing it inside the one operator that reads it.
 //
 //   sums = contraction(x)
 //   y    = map(rescale(sums))      becomes      z = contraction(x), add(saturate(rescale(core)), w)
 //   z    = map(add(y, w))
 //
-// The joined operator takes the map's place in the order, where all its inputs are ready. It has the producer's shape,
-// so the map's other side inputs must still broadcast under that shape.
+// The joined operator takes the reader's place in the order, where all its inputs are ready. It has the shape of the
+// one with a core, so the other's side inputs must still broadcast under that shape.
 #include <algorithm>
 
+#include "codegen/passes/fusion.h"
 #include "codegen/passes/optimize.h"
+#include "codegen/passes/rewriter.h"
 
 namespace npu::passes {
 namespace {
@@ -43,92 +45,105 @@ std::optional<Shape> rebroadcast(const Shape& side, const Shape& from, const Sha
   return shape;
 }
 
-// `producer` with the expression of `map` after its own, or nothing if the two do not fit together.
-std::optional<ir::Operator> fuse(const ir::Graph& graph, const ir::Operator& producer, const ir::Operator& map) {
-  const ElementType between = graph[producer.output].type.element;
-  if (producer.only_copies() || between == ElementType::BF16) return std::nullopt;  // No opcode rounds to bf16.
-  if (element_count(producer.shape) != element_count(map.shape)) return std::nullopt;
-  ir::Operator fused = producer;
+// Appends the nodes of `part`. Where it reads `between`, it gets the node `produced` instead.
+bool append_expression(ir::Operator& fused, const ir::Operator& part, ir::TensorId between, ir::NodeId produced) {
   ir::Expression& expression = fused.expression;
-  const ir::NodeId produced =
-      byte_size(between) < 4 ? expression.clamp(expression.result(), value_range(between)) : expression.result();
-
   std::vector<ir::NodeId> new_ids;
-  for (ir::Node node : map.expression.nodes) {
+  for (ir::Node node : part.expression.nodes) {
     if (node.reads_side()) {
-      const ir::View& side = map.sides[node.value];
-      if (side.tensor == producer.output) {
+      const ir::View& side = part.sides[node.value];
+      if (side.tensor == between) {
         // A node of its own, since it may be the last.
         new_ids.push_back(expression.add(ir::Node(expression[produced])));
         continue;
       }
       const auto shape =
-          node.opcode == ir::Opcode::Table ? side.shape : rebroadcast(side.shape, map.shape, fused.shape);
-      if (!shape) return std::nullopt;
-      node.value = static_cast<int32_t>(fused.sides.size());
-      fused.sides.push_back({side.tensor, *shape});
+          node.opcode == ir::Opcode::Table ? side.shape : rebroadcast(side.shape, part.shape, fused.shape);
+      if (!shape) return false;
+      const ir::View view = {side.tensor, *shape};
+      node.value = std::ranges::find(fused.sides, view) - fused.sides.begin();
+      if (node.value == std::ssize(fused.sides)) fused.sides.push_back(view);
     }
     new_ids.push_back(expression.add(node.renumbered(new_ids)));
   }
-  if (expression.nodes.size() > kMaxNodes || fused.sides.size() > kMaxSides) return std::nullopt;
+  return true;
+}
 
-  for (const std::string& source : map.sources) {
-    if (std::ranges::find(fused.sources, source) == fused.sources.end()) fused.sources.push_back(source);
-  }
-  fused.output = map.output;
+// With the core and the shape of `base`, which is one of the two.
+std::optional<ir::Operator> join(const ir::Operator& base, const ir::Operator& producer, const ir::Operator& reader,
+                                 ElementType between) {
+  ir::Operator fused = {.core = base.core, .shape = base.shape};
+  ir::Expression& expression = fused.expression;
+  if (!append_expression(fused, producer, producer.output, 0)) return std::nullopt;
+  const ir::NodeId produced =
+      byte_size(between) < 4 ? expression.clamp(expression.result(), value_range(between)) : expression.result();
+  if (!append_expression(fused, reader, producer.output, produced)) return std::nullopt;
   return fused;
 }
 
-class Fuser {
- public:
-  explicit Fuser(ir::Graph& graph) : graph_(graph), reads_(graph.count_reads()), makers_(graph.tensors.size()) {}
+bool has_core(const ir::Operator& op) { return !std::holds_alternative<ir::Map>(op.core); }
 
-  void run() {
-    for (ir::Operator& op : graph_.operators) {
-      while (std::holds_alternative<ir::Map>(op.core) && absorb_a_producer(op)) {
-      }
-      makers_[op.output] = &op;
-    }
-    std::erase_if(graph_.operators, [&](const ir::Operator& op) { return makers_[op.output] == nullptr; });
+std::optional<std::string_view> find_obstacle(const ir::Graph& graph, const ir::Operator& producer,
+                                              const ir::Operator& reader) {
+  const auto is_it = [&](const ir::View& view) { return view.tensor == producer.output; };
+  const auto repeats_it = [&](const ir::View& side) { return is_it(side) && side.shape != reader.shape; };
+  if (reader.only_copies()) return "moves it, and a move computes nothing";
+  if (std::ranges::count(reader.reads(), producer.output, &ir::View::tensor) >
+      std::ranges::count_if(reader.sides, is_it)) {
+    return "needs many of its elements for each result";
   }
+  if (producer.only_copies()) return "cannot join a move, which computes nothing";
+  if (has_core(producer) && has_core(reader)) return "has a core of its own";
+  if (std::ranges::any_of(reader.sides, repeats_it)) return "broadcasts it, and would compute each element many times";
+  if (graph[producer.output].type.element == ElementType::BF16)
+    return "needs it rounded to bf16, which only storing does";
+  return std::nullopt;
+}
 
- private:
-  // The latest comes first: moving it down to the map keeps its inputs alive for the shortest time.
-  std::vector<const ir::Operator*> private_producers(const ir::Operator& map) const {
-    std::vector<const ir::Operator*> producers;
-    for (const ir::View& side : map.sides) {
-      const bool is_private = std::ranges::count(map.sides, side.tensor, &ir::View::tensor) == reads_[side.tensor];
-      if (is_private && makers_[side.tensor] != nullptr) producers.push_back(makers_[side.tensor]);
-    }
-    std::ranges::sort(producers, std::greater());
-    return producers;
+// The latest comes first: moving it down to its reader keeps its inputs alive for the shortest time.
+bool absorb_a_producer(Rewriter& rewriter, ir::Operator& op) {
+  std::vector<ir::TensorId> candidates;
+  for (const ir::View& side : op.sides) {
+    if (rewriter.maker(side.tensor) != nullptr && rewriter.is_private(side.tensor, op))
+      candidates.push_back(side.tensor);
   }
-
-  bool absorb_a_producer(ir::Operator& map) {
-    for (const ir::Operator* producer : private_producers(map)) {
-      std::optional<ir::Operator> fused = fuse(graph_, *producer, map);
-      if (!fused) continue;
-      count_reads(*producer, -1);
-      count_reads(map, -1);
-      map = std::move(*fused);
-      count_reads(map, 1);
-      makers_[producer->output] = nullptr;
+  std::ranges::sort(candidates, [&](ir::TensorId a, ir::TensorId b) { return rewriter.is_made_before(b, a); });
+  for (const ir::TensorId id : candidates) {
+    auto outcome = fuse(rewriter.graph(), *rewriter.maker(id), op);
+    if (auto* fused = std::get_if<ir::Operator>(&outcome)) {
+      rewriter.replace(op, std::move(*fused));
       return true;
     }
-    return false;
   }
-
-  void count_reads(const ir::Operator& op, int change) {
-    for (const ir::View* view : op.reads()) reads_[view->tensor] += change;
-  }
-
-  ir::Graph& graph_;
-  std::vector<int> reads_;
-  std::vector<const ir::Operator*> makers_;  // For each tensor; null once it has been fused away.
-};
+  return false;
+}
 
 }  // namespace
 
-void fuse_maps(ir::Graph& graph) { Fuser(graph).run(); }
+std::variant<ir::Operator, std::string_view> fuse(const ir::Graph& graph, const ir::Operator& producer,
+                                                  const ir::Operator& reader) {
+  std::optional<ir::Operator> fused;
+  if (copied_tensor(graph, reader) == producer.output) {
+    fused = producer;
+  } else {
+    if (const auto obstacle = find_obstacle(graph, producer, reader)) return *obstacle;
+    const ElementType between = graph[producer.output].type.element;
+    if (!has_core(reader)) fused = join(producer, producer, reader, between);
+    if (!has_core(producer) && !fused) fused = join(reader, producer, reader, between);
+    if (!fused) return "has a side input that does not broadcast under the same shape";
+    if (fused->expression.nodes.size() > kMaxNodes || fused->sides.size() > kMaxSides) {
+      return "would then hold more values than a target keeps on chip";
+    }
+  }
+  fused->sources = join_sources(producer.sources, reader.sources);
+  fused->output = reader.output;
+  return std::move(*fused);
+}
+
+void fuse_maps(ir::Graph& graph) {
+  Rewriter::apply(graph, [](Rewriter& rewriter, ir::Operator& op) {
+    while (absorb_a_producer(rewriter, op)) continue;
+  });
+}
 
 }  // namespace npu::passes

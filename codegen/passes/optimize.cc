@@ -16,8 +16,25 @@ struct Pass {
 
 constexpr Pass kPasses[] = {
     // A dead reader or a copy in between would keep two operators from fusing.
-    {"remove_dead", passes::remove_dead},   {"fold_reshapes", passes::fold_reshapes},
-    {"fuse_maps", passes::fuse_maps, true}, {"simplify", passes::simplify},
+    {"remove_dead", passes::remove_dead},
+    {"fold_reshapes", passes::fold_reshapes},
+    // Whole chains are weighed against the moves around them, and not their wide steps one by one.
+    {"fuse_maps", passes::fuse_maps, true},
+    {"simplify", passes::simplify},
+    // Before its shuffles are composed with their padding, and are no longer plain to see.
+    {"dilate_convolutions", passes::dilate_convolutions},
+    {"compose_moves", passes::compose_moves},
+    {"fold_reshapes", passes::fold_reshapes},
+    {"move_maps", passes::move_maps},
+    {"compose_moves", passes::compose_moves},
+    {"fold_reshapes", passes::fold_reshapes},
+    {"fold_padding", passes::fold_padding},
+    {"fold_transposes", passes::fold_transposes},
+    // Where moves have gone, more operators are next to each other.
+    {"fuse_maps", passes::fuse_maps, true},
+    {"simplify", passes::simplify},
+    {"tabulate", passes::tabulate},
+    {"merge_identical", passes::merge_identical},
     {"remove_dead", passes::remove_dead},
 };
 

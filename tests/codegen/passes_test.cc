@@ -81,7 +81,7 @@ TEST_CASE("clamps merge, and what has no effect goes") {
   Chain chain;
   chain.add(0, ElementType::I32);
   chain.map(ElementType::I8).clamp(0, {-5, 1000});
-  chain.map(ElementType::I8, {6});
+  chain.add(0, ElementType::I8);
   SUBCASE("a clamp inside the type stays") { CHECK(chain.optimized() == "clamp(side0, -5, 127)"); }
   SUBCASE("one that the last saturation covers does not") {
     chain.graph.operators[1].expression.nodes[1].value = -128;
