@@ -1,4 +1,4 @@
-"""Writes int8 TFLite models without TensorFlow, and runs them on TFLite Micro."""
+"""Writes TFLite models without TensorFlow, and runs them on TFLite Micro."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ class Tensor:
     shape: tuple[int, ...]
     scale: float
     zero_point: int
+    type: str = "int8"
 
 
 def table(name: str, /, **fields: object) -> Any:
@@ -44,16 +45,16 @@ def sliding(padding: str, strides: Sequence[int]) -> dict[str, object]:
 class Model:
     def __init__(self) -> None:
         self.graph = table("SubGraph", tensors=[], inputs=[], outputs=[], operators=[])
+        self.other_graphs: list[Any] = []
         self.buffers = [table("Buffer")]
         self.codes: list[int] = []
 
-    def tensor(self, name: str, shape: Sequence[int], scale: float, zero_point: int) -> Tensor:
-        """An int8 tensor for an operator to make."""
-        quantization = table("QuantizationParameters", scale=[scale], zeroPoint=[zero_point])
-        self.graph.tensors.append(
-            table("Tensor", name=name, shape=list(shape), type=schema.TensorType.INT8, quantization=quantization)
-        )
-        return Tensor(len(self.graph.tensors) - 1, tuple(shape), float(np.float32(scale)), zero_point)
+    def tensor(self, name: str, shape: Sequence[int], scale: float, zero_point: int, element: str = "int8") -> Tensor:
+        """For an operator to make. With a scale of 0, it is not quantized."""
+        quantization = table("QuantizationParameters", scale=[scale], zeroPoint=[zero_point]) if scale else None
+        code = getattr(schema.TensorType, element.upper())
+        self.graph.tensors.append(table("Tensor", name=name, shape=list(shape), type=code, quantization=quantization))
+        return Tensor(len(self.graph.tensors) - 1, tuple(shape), float(np.float32(scale)), zero_point, element)
 
     def input(self, name: str, shape: Sequence[int], scale: float, zero_point: int) -> Tensor:
         tensor = self.tensor(name, shape, scale, zero_point)
@@ -61,13 +62,16 @@ class Model:
         return tensor
 
     def constant(self, name: str, values: Array, scales: Array, axis: int = 0, zero_point: int = 0) -> Tensor:
-        """Of int8 or int32, with one scale or one for each index along `axis`."""
-        tensor = self.tensor(name, values.shape, scales[0], zero_point)
+        """With one scale, or one for each index along `axis`."""
+        tensor = self.tensor(name, values.shape, scales[0], zero_point, values.dtype.name)
         stored = self.graph.tensors[-1]
-        stored.type = getattr(schema.TensorType, values.dtype.name.upper())
-        stored.quantization = table(
-            "QuantizationParameters", scale=list(scales), zeroPoint=[zero_point] * len(scales), quantizedDimension=axis
-        )
+        if len(scales) > 1:
+            stored.quantization = table(
+                "QuantizationParameters",
+                scale=list(scales),
+                zeroPoint=[zero_point] * len(scales),
+                quantizedDimension=axis,
+            )
         stored.buffer = len(self.buffers)
         self.buffers.append(table("Buffer", data=np.frombuffer(values.tobytes(), np.uint8)))
         return tensor
@@ -87,7 +91,8 @@ class Model:
     def serialize(self, outputs: Sequence[Tensor]) -> bytes:
         self.graph.outputs = [tensor.index for tensor in outputs]
         codes = [table("OperatorCode", builtinCode=code, deprecatedBuiltinCode=min(code, 127)) for code in self.codes]
-        model = table("Model", version=3, operatorCodes=codes, subgraphs=[self.graph], buffers=self.buffers)
+        graphs = [self.graph, *self.other_graphs]
+        model = table("Model", version=3, operatorCodes=codes, subgraphs=graphs, buffers=self.buffers)
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), b"TFL3")
         return bytes(builder.Output())

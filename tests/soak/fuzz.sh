@@ -21,6 +21,7 @@ done < <(find "$seeds/parts" examples -name '*.s' -o -name '*.ld')
     npu-as -g "$source" -o "$name.o" && ar rc "$name.a" "$name.o" && npu-ld "$name.o" -o "$name.elf" || true
   done 2>/dev/null
 )
+tar xf tests/tflite/fixtures.tar.gz --one-top-level="$seeds/tflite" --wildcards '*.tflite'
 
 for name in "${names[@]}"; do
   echo "fuzzing $name"

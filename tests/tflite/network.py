@@ -1,125 +1,131 @@
-"""Builds TFLite models with seeded weights, scaled so that results spread over int8 and do not saturate."""
+"""Builds TFLite models with seeded shapes, scales and weights, such that results spread over their type."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
-from tflite_writer import Array, Model, Tensor, activation, save_with_answers, sliding, table
+from tflite_writer import Array, Model, Tensor, activation, table
 
-Pair = tuple[int, int]
+T = TypeVar("T")
+Shape = Sequence[int]
+
+ABSENT = Tensor(-1, (), 0, 0)  # An operand that is left out.
+SAMPLES = 3
 
 
-@dataclass(frozen=True)
-class Window:
-    size: Pair = (1, 1)
-    strides: Pair = (1, 1)
-    dilations: Pair = (1, 1)
-    padding: str = "SAME"
-
-    def result_shape(self, image: Sequence[int], channels: int) -> tuple[int, ...]:
-        def positions(axis: int) -> int:
-            lost = 0 if self.padding == "SAME" else (self.size[axis] - 1) * self.dilations[axis]
-            return math.ceil((image[1 + axis] - lost) / self.strides[axis])
-
-        return image[0], positions(0), positions(1), channels
-
-    def convolution_options(self) -> dict[str, object]:
-        dilations = {"dilationHFactor": self.dilations[0], "dilationWFactor": self.dilations[1]}
-        return sliding(self.padding, self.strides) | dilations
+def is_quantized(element: str) -> bool:
+    return element in ("int8", "uint8", "int16")
 
 
 class Network:
-    """The attributes apply to the operators that are added from then on."""
-
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, element: str, oracle: str, size: int = 12) -> None:
+        """`oracle` is "micro" or "litert", and `size` bounds the extents."""
         self.random = np.random.default_rng(seed)
+        self.element = element
+        self.oracle = oracle
+        self.size = size
+        self.options: list[str] = []  # For npu-check.
         self.model = Model()
-        self.inputs: list[Tensor] = []
-        self.activation = "NONE"
-        self.per_channel = True
-        self.has_bias = True
-        self.gain = 1.0  # How much larger results are than would fill int8.
+        self.samples: dict[Tensor, Array] = {}  # For each input.
+        self.outputs: list[Tensor] = []
+
+    def pick(self, *choices: T) -> T:
+        return choices[int(self.random.integers(len(choices)))]
+
+    def between(self, low: int, high: int) -> int:
+        return int(self.random.integers(low, high + 1))
+
+    def one_in(self, count: int) -> bool:
+        return self.between(1, count) == 1
+
+    def extent(self, factor: float = 1) -> int:
+        return self.between(1, math.ceil(self.size * factor))
+
+    def any_image(self) -> Shape:
+        return self.pick(1, 1, 2, 3), self.extent(), self.extent(), self.extent(self.pick(0.3, 1, 3))
+
+    def any_axis(self, rank: int) -> int:
+        return self.between(-rank, rank - 1)
+
+    def any_gain(self) -> float:
+        """How much larger results are than would fill their type."""
+        return 2.0 ** self.pick(*[0] * 12, -20, -14, -7, 3, 6, 10)
+
+    def any_activation(self) -> dict[str, object]:
+        return {
+            "fusedActivationFunction": activation(self.pick("NONE", "NONE", "NONE", "RELU", "RELU6", "RELU_N1_TO_1"))
+        }
+
+    def any_scale(self, element: str) -> float:
+        """Round numbers put many results on ties."""
+        scale = self.pick(self.random.uniform(0.01, 0.1), self.between(1, 10) / 100, 2.0 ** -self.between(3, 7))
+        return scale / (256 if element == "int16" else 1) if is_quantized(element) else 0
+
+    def any_zero_point(self, element: str) -> int:
+        if element not in ("int8", "uint8"):
+            return 0
+        return int(np.clip(self.random.normal(-20, 80), -128, 127)) + (128 if element == "uint8" else 0)
+
+    def values(self, shape: Shape, element: str) -> Array:
+        if element.startswith("float"):
+            return self.random.normal(0, 2, shape).astype(element)
+        if not is_quantized(element):
+            return self.random.integers(-1000, 1000, shape).astype(element)
+        return self.random.integers(np.iinfo(element).min, np.iinfo(element).max + 1, shape).astype(element)
+
+    def tensor(self, shape: Shape, scale: float | None = None, zero: int | None = None, element: str = "") -> Tensor:
+        """What is not given is random, and what does not suit the type is dropped."""
+        element = element or self.element
+        scale = self.any_scale(element) if scale is None else scale * is_quantized(element)
+        zero = self.any_zero_point(element) if zero is None else zero
+        return self.model.tensor(f"t{len(self.model.graph.tensors)}", [int(n) for n in shape], scale, zero, element)
+
+    def like(self, x: Tensor, shape: Shape) -> Tensor:
+        return self.tensor(shape, x.scale, x.zero_point, x.type)
+
+    def feed(self, x: Tensor, samples: Array | None = None) -> Tensor:
+        """Makes `x` an input, or replaces its samples."""
+        if x not in self.samples:
+            self.model.graph.inputs.append(x.index)
+        self.samples[x] = self.values((SAMPLES, *x.shape), x.type) if samples is None else samples.astype(x.type)
+        return x
 
     def input(self, *shape: int) -> Tensor:
-        self.inputs.append(self.model.input(f"input{len(self.inputs)}", shape, self.any_scale(), self.any_zero_point()))
-        return self.inputs[-1]
+        return self.feed(self.tensor(shape))
 
-    def constant(self, *shape: int) -> Tensor:
-        return self.model.constant(
-            "constant", self.any_bytes(shape), np.array([self.any_scale()]), 0, self.any_zero_point()
-        )
+    def constant(self, values: Array, scales: Any = 0.0, zero: int = 0, axis: int = 0) -> Tensor:
+        return self.model.constant(f"c{len(self.model.graph.tensors)}", values, np.atleast_1d(scales), axis, zero)
 
-    def convolution(self, x: Tensor, filters: int, window: Window, groups: int = 1) -> Tensor:
-        y = self.result(window.result_shape(x.shape, filters))
-        operands = self.operands(x, (filters, *window.size, x.shape[3] // groups), 0, y)
-        options = table("Conv2DOptions", **window.convolution_options(), **self.fused())
-        return self.model.operator("CONV_2D", operands, y, options)
+    def integers(self, values: Any, element: str = "int32") -> Tensor:
+        return self.constant(np.array(values, element))
 
-    def depthwise(self, x: Tensor, window: Window, multiplier: int = 1) -> Tensor:
-        y = self.result(window.result_shape(x.shape, x.shape[3] * multiplier))
-        operands = self.operands(x, (1, *window.size, y.shape[3]), 3, y)
-        options = table(
-            "DepthwiseConv2DOptions", depthMultiplier=multiplier, **window.convolution_options(), **self.fused()
-        )
-        return self.model.operator("DEPTHWISE_CONV_2D", operands, y, options)
+    def operand(self, shape: Shape, like: Tensor | None = None) -> Tensor:
+        """An input or a constant."""
+        x = self.like(like, shape) if like else self.tensor(shape)
+        return self.constant(self.values(shape, x.type), x.scale, x.zero_point) if self.one_in(3) else self.feed(x)
 
-    def fully_connected(self, x: Tensor, filters: int, keep_dimensions: bool = False) -> Tensor:
-        rows = x.shape[:-1] if keep_dimensions else (math.prod(x.shape[:-1]),)
-        y = self.result((*rows, filters))
-        options = table("FullyConnectedOptions", keepNumDims=keep_dimensions, **self.fused())
-        return self.model.operator("FULLY_CONNECTED", self.operands(x, (filters, x.shape[-1]), 0, y), y, options)
+    def apply(self, kind: str, inputs: Sequence[Tensor], y: Tensor, options: str = "", /, **fields: object) -> Tensor:
+        return self.model.operator(kind, inputs, y, table(options + "Options", **fields) if options else None)
 
-    def pool(self, kind: str, x: Tensor, window: Window) -> Tensor:
-        y = self.result(window.result_shape(x.shape, x.shape[3]), x.scale, x.zero_point)
-        size = {"filterHeight": window.size[0], "filterWidth": window.size[1]}
-        options = table("Pool2DOptions", **size, **sliding(window.padding, window.strides), **self.fused())
-        return self.model.operator(f"{kind}_POOL_2D", [x], y, options)
-
-    def add(self, a: Tensor, b: Tensor) -> Tensor:
-        y = self.result(np.broadcast_shapes(a.shape, b.shape), (a.scale + b.scale) / self.gain)
-        return self.model.operator("ADD", [a, b], y, table("AddOptions", **self.fused()))
+    def apply_for(
+        self, kind: str, inputs: Sequence[Tensor], ys: Sequence[Tensor], options: str, /, **fields: object
+    ) -> None:
+        """For an operator with several results, or none."""
+        self.apply(kind, inputs, ABSENT, options, **fields)
+        self.model.graph.operators[-1].outputs = [y.index for y in ys]
 
     def reshape(self, x: Tensor, *shape: int) -> Tensor:
-        y = self.result(shape, x.scale, x.zero_point)
-        return self.model.operator(
-            "RESHAPE", [x, self.model.constant("shape", np.array(shape, np.int32), np.ones(1))], y
-        )
+        return x if x.shape == shape else self.apply("RESHAPE", [x, self.integers(shape)], self.like(x, shape))
 
-    def softmax(self, x: Tensor, beta: float = 1.0) -> Tensor:
-        return self.model.operator(
-            "SOFTMAX", [x], self.result(x.shape, 1 / 256, -128), table("SoftmaxOptions", beta=beta)
-        )
+    def any_rank(self, x: Tensor, least: int = 1) -> Tensor:
+        """Joins some leading axes."""
+        joined = self.between(1, len(x.shape) - least + 1)
+        return self.reshape(x, math.prod(x.shape[:joined]), *x.shape[joined:])
 
-    def save(self, folder: Path, outputs: Sequence[Tensor], samples: int) -> None:
-        inputs = [self.any_bytes((samples, *x.shape)) for x in self.inputs]
-        save_with_answers(folder, self.model.serialize(outputs), inputs)
+    def as_image(self, x: Tensor) -> Tensor:
+        shape = (1, 1, 1, 1, *x.shape)
+        return self.reshape(x, math.prod(shape[:-3]), *shape[-3:])
 
-    def result(self, shape: Sequence[int], scale: float | None = None, zero_point: int | None = None) -> Tensor:
-        name = f"result{len(self.model.graph.operators)}"
-        return self.model.tensor(
-            name, shape, scale or self.any_scale(), self.any_zero_point() if zero_point is None else zero_point
-        )
-
-    def operands(self, x: Tensor, shape: Sequence[int], axis: int, y: Tensor) -> list[Tensor]:
-        filters = shape[axis]
-        typical_sum = 7000 * math.sqrt(math.prod(shape) / filters)
-        spread = self.random.uniform(0.4, 1.6, filters if self.per_channel else 1)
-        scales = spread * 40 * self.gain / typical_sum * y.scale / x.scale
-        weights = self.model.constant("weights", self.any_bytes(shape), scales, axis)
-        reach = min(typical_sum / self.gain, 2**30)
-        bias = self.random.uniform(-reach, reach, filters).astype(np.int32)
-        return [x, weights, self.model.constant("bias", bias, scales * x.scale)] if self.has_bias else [x, weights]
-
-    def fused(self) -> dict[str, object]:
-        return {"fusedActivationFunction": activation(self.activation)}
-
-    def any_bytes(self, shape: Sequence[int]) -> Array:
-        return self.random.integers(-128, 128, shape, np.int8)
-
-    def any_scale(self) -> float:
-        return float(self.random.uniform(0.01, 0.1))
-
-    def any_zero_point(self) -> int:
-        return int(np.clip(self.random.normal(-20, 70), -128, 127))
+    def serialize(self) -> bytes:
+        return self.model.serialize(self.outputs)

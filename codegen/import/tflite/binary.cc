@@ -71,20 +71,18 @@ View add_all(const Call& call) {
   return sum;
 }
 
-constexpr Types kUnquantized = kIndices | kFloat;
-
 constexpr Entry kOperators[] = {
     {Code::ADD, activated<add, quantized::add, schema::AddOptions>},
-    {Code::ADD_N, add_all, kUnquantized},
-    {Code::DIV, activated<divide, quantized::divide, schema::DivOptions>, kAny,
-     "Dividing an i32 or i64 by zero gives zero"},
-    {Code::FLOOR_DIV, plain<lower::floor_divide>, kUnquantized},
+    {Code::ADD_N, add_all, kInt32 | kFloat},
+    {Code::DIV, activated<divide, quantized::divide, schema::DivOptions>, kReal | kInt32,
+     "Dividing an i32 by zero gives zero"},
+    {Code::FLOOR_DIV, plain<lower::floor_divide>, kInt32 | kFloat},
     {Code::FLOOR_MOD, plain<floor_modulo>, kIndices},
     {Code::MAXIMUM, plain<maximum>},
     {Code::MINIMUM, plain<minimum>},
     {Code::MUL, activated<multiply, quantized::multiply, schema::MulOptions>},
     {Code::PRELU, prelu, kReal},
-    {Code::SQUARED_DIFFERENCE, square_of_difference, kSigned | kUnquantized},
+    {Code::SQUARED_DIFFERENCE, square_of_difference, kSigned | kInt32 | kFloat},
     {Code::SUB, activated<subtract, quantized::subtract, schema::SubOptions>},
 };
 

@@ -122,10 +122,12 @@ class SubgraphImporter {
         if (follows_gap) past_gap_.insert(outputs.begin(), outputs.end());
       } catch (const Unsupported& reason) {
         add_gap(op, {kind_of(code), reason.what()});
-      } catch (const Error&) {
-        if (!follows_gap) throw;
-        add_gap(op,
-                {kind_of(code)});  // Past an operator that we do not know, declared shapes may be mere placeholders.
+      } catch (const Error& error) {
+        // Past an operator that we do not know, declared shapes may be mere placeholders. And one that cannot take the
+        // user's shapes may lie outside the part that is wanted.
+        if (!follows_gap && trusts_declared_shapes_) throw;
+        const std::string reason = format("with the shapes that were given ({})", error.diagnostics().front().message);
+        add_gap(op, {kind_of(code), follows_gap ? std::nullopt : std::optional(reason)});
       }
     });
   }
@@ -141,7 +143,16 @@ class SubgraphImporter {
     const std::vector<int32_t> outputs = to_vector(op.outputs());
     if (results.size() != outputs.size()) fail("it makes {} results, but lists {}", results.size(), outputs.size());
     for (size_t i = 0; i < results.size(); ++i) check_result(outputs[i], builder, results[i]);
-    for (size_t i = 0; i < results.size(); ++i) tensors_.define(outputs[i], builder, results[i]);
+    for (size_t i = 0; i < results.size(); ++i) define(outputs[i], builder, results[i]);
+  }
+
+  void define(int32_t index, lower::Builder& builder, const View& value) {
+    const std::string& name = tensors_.name(index);
+    if (import_.options.shapes.contains(name) && std::ranges::count(import_.options.inputs, name) > 0) {
+      tensors_.arrive(index, shape_from_user(index));
+    } else {
+      tensors_.define(index, builder, value);
+    }
   }
 
   // Where only the rank differs, the declared shape counts, as it does in TFLite Micro.
@@ -151,7 +162,8 @@ class SubgraphImporter {
       throw Unsupported(format("with a result of {}", type_name(tensors_.declared(index).type())));
     }
     const Shape declared = tensors_.shape(index);
-    const bool is_free = declared.empty() || std::ranges::count(tensors_.signature(index), -1) > 0;
+    const bool is_left_out = declared.empty() && result.shape != Shape{1};
+    const bool is_free = is_left_out || std::ranges::count(tensors_.signature(index), -1) > 0;
     if (!trusts_declared_shapes_ || is_free || declared == result.shape) return;
     if (declared.size() == result.shape.size() || element_count(declared) != element_count(result.shape)) {
       fail("its result is declared as {}, but its operands give {}", to_string(declared), to_string(result.shape));

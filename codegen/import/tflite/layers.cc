@@ -137,9 +137,10 @@ View transposed_convolution(const Call& call) {
 View fully_connected(const Call& call) {
   const auto options = call.options<schema::FullyConnectedOptions>();
   if (options.weights_format != 0) throw Unsupported("with shuffled weights");
-  Layer layer = read_layer(call, {.activation = options.activation,
-                                  .bias_type = options.bias_type,
-                                  .rounds_once = call.asked.rounding == Rounding::LiteRt});
+  const bool is_litert =
+      call.asked.rounding == Rounding::LiteRt || call.type(0) == ElementType::U8;  // Micro has no u8.
+  Layer layer =
+      read_layer(call, {.activation = options.activation, .bias_type = options.bias_type, .rounds_once = is_litert});
   const Shape& matrix = layer.weights.view.shape;
   if (matrix.size() != 2) fail("its weights are {}, not [filters, depth]", to_string(matrix));
   Shape shape = layer.input.view.shape;

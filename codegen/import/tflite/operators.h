@@ -17,9 +17,9 @@ constexpr Types only(ElementType type) { return 1U << static_cast<int>(type); }
 
 constexpr Types kFloat = only(ElementType::F32);
 constexpr Types kSigned = only(ElementType::I8) | only(ElementType::I16);
-constexpr Types kQuantized = kSigned | only(ElementType::U8);
-constexpr Types kIndices = only(ElementType::I32) | only(ElementType::I64);
-constexpr Types kReal = kQuantized | kFloat;
+constexpr Types kInt32 = only(ElementType::I32);
+constexpr Types kIndices = kInt32 | only(ElementType::I64);
+constexpr Types kReal = kSigned | only(ElementType::U8) | kFloat;
 constexpr Types kAny = kReal | kIndices;
 
 struct Entry {

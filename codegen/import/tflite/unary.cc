@@ -37,17 +37,10 @@ View by_table(lower::Builder& builder, const quantized::Input& input, const quan
   return quantized::approximate(builder, input, kFunction, result);
 }
 
-template <float (*kFunction)(float)>
-View only_by_table(const Call& call) {
-  return by_table<kFunction>(call.builder, call.quantized_input(0), result_like_input(call));
-}
-
 // Each function as a formula for floats, and in the compiler's arithmetic for a table.
 Term exp(Term x) { return lower::exp(x); }
 float exp(float x) { return std::exp(x); }
 Term sqrt(Term x) { return lower::sqrt(x); }
-float sqrt(float x) { return std::sqrt(x); }
-float log(float x) { return std::log(x); }
 float gelu(float x) { return 0.5F * x * std::erfc(x * static_cast<float>(-1 / std::numbers::sqrt2)); }
 
 float gelu_by_tanh(float x) {
@@ -88,6 +81,8 @@ View leaky_relu(const Call& call) {
   return quantized::leaky_relu(call.builder, call.quantized_input(0), slope, result_like_input(call));
 }
 
+View log(const Call& call) { return quantized::log(call.builder, call.quantized_input(0), result_like_input(call)); }
+
 View any_gelu(const Call& call) {
   return call.options<schema::GeluOptions>().approximate ? either<lower::gelu_by_tanh, by_table<gelu_by_tanh>>(call)
                                                          : either<lower::gelu, by_table<gelu>>(call);
@@ -104,21 +99,21 @@ View densify(const Call& call) { return call.input(0); }
 View cast(const Call& call) { return lower::cast(call.builder, call.input(0), call.result_type()); }
 
 constexpr Entry kOperators[] = {
-    {Code::ABS, either<lower::abs, quantized::abs>},
+    {Code::ABS, either<lower::abs, quantized::abs>, kSigned | kInt32 | kFloat},
     {Code::CAST, cast, kAny, "A float loses its fraction, and an integer its high bits"},
     {Code::CEIL, plain<ceil>, kFloat},
     {Code::DENSIFY, densify},
     {Code::DEQUANTIZE, dequantize, kReal, "Also per channel, and from float16 constants"},
-    {Code::ELU, either<elu, by_table<elu>>, kReal},
-    {Code::EXP, either<exp, by_table<exp>>, kReal},
+    {Code::ELU, either<elu, by_table<elu>>, only(ElementType::I8) | kFloat},
+    {Code::EXP, either<exp, by_table<exp>>, kSigned | kFloat},
     {Code::FLOOR, plain<floor>, kFloat},
     {Code::GELU, any_gelu, kReal, "Both forms"},
     {Code::HARD_SWISH, either<lower::hard_swish, quantized::hard_swish>, kReal},
     {Code::LEAKY_RELU, leaky_relu, kReal, "Any slope"},
-    {Code::LOG, only_by_table<log>, kSigned},
+    {Code::LOG, log, kSigned, "A quantized input below zero gives the least result"},
     {Code::LOGISTIC, either<lower::logistic, quantized::logistic>, kReal},
     {Code::NEG, plain<negate>, kIndices | kFloat},
-    {Code::QUANTIZE, quantize, kReal | only(ElementType::I32), "To i8, u8, i16 or i32"},
+    {Code::QUANTIZE, quantize, kReal | kInt32, "To i8, u8, i16 or i32"},
     {Code::RELU, relu<Activation::Relu>, kReal},
     {Code::RELU6, relu<Activation::Relu6>, kReal},
     {Code::RELU_0_TO_1, relu<Activation::Relu0To1>, kReal},
@@ -126,7 +121,7 @@ constexpr Entry kOperators[] = {
     {Code::ROUND, plain<round_to_even>, kFloat},
     {Code::RSQRT, either<rsqrt, quantized::rsqrt>, kSigned | kFloat,
      "A quantized input below zero gives the greatest result"},
-    {Code::SQRT, either<sqrt, by_table<sqrt>>, kSigned | kFloat, "A quantized input below zero gives zero"},
+    {Code::SQRT, either<sqrt, quantized::sqrt>, kSigned | kFloat, "A quantized input below zero gives zero"},
     {Code::SQUARE, plain<square>, kFloat},
     {Code::TANH, either<lower::tanh, quantized::tanh>, kReal},
 };

@@ -50,7 +50,11 @@ View abs(Builder& builder, const Input& input, const Result& result);
 View logistic(Builder& builder, const Input& input, const Result& result);
 View tanh(Builder& builder, const Input& input, const Result& result);
 View hard_swish(Builder& builder, const Input& input, const Result& result);
-View rsqrt(Builder& builder, const Input& input, const Result& result);  // The greatest value, unless x > 0.
+
+// Below zero, these give zero, the least value and the greatest value.
+View sqrt(Builder& builder, const Input& input, const Result& result);
+View log(Builder& builder, const Input& input, const Result& result);
+View rsqrt(Builder& builder, const Input& input, const Result& result);
 
 // Any function of a real number, by a table. One for 16 bits is interpolated.
 View approximate(Builder& builder, const Input& input, const std::function<float(float)>& function,

@@ -159,13 +159,24 @@ View hard_swish(Builder& builder, const Input& input, const Result& result) {
   return tabulate(builder, input, entry, result);
 }
 
+// LiteRT rounds this one downward.
+View sqrt(Builder& builder, const Input& input, const Result& result) {
+  const auto function = [&](Term x) {
+    const Term root = lower::sqrt(convert(x, ir::Lane::F32) * input.quantization.scale);
+    return convert(floor(minimum(root / result.quantization.scale, UINT16_MAX)), ir::Lane::I32);
+  };
+  return evaluate(builder, input, function, result);
+}
+
+View log(Builder& builder, const Input& input, const Result& result) {
+  const auto [scale, zero_point] = result.quantization;
+  const float least = static_cast<float>(value_range(result.type).min - zero_point) * scale;
+  return approximate(builder, input, [&](float x) { return x <= 0 ? least : std::log(x); }, result);
+}
+
 View rsqrt(Builder& builder, const Input& input, const Result& result) {
   constexpr int kExtraBits = 20;
-  const float greatest = INT16_MAX * result.quantization.scale;
-  if (has_16_bits(builder, input)) {
-    return approximate(builder, input, [&](float x) { return x <= 0 ? greatest : 1 / std::sqrt(x); }, result);
-  }
-  const double factor = 1.0 / (std::sqrt(input.quantization.scale) * result.quantization.scale);
+  const double factor = 1.0 / (std::sqrt(double{input.quantization.scale}) * result.quantization.scale);
   const auto function = [&](Term x) {
     const InverseRoot root = inverse_root(x);
     const Term fine = apply(ir::Opcode::Rescale, 1, root.significand, root.shift + kExtraBits);

@@ -1,0 +1,6 @@
+file(ARCHIVE_EXTRACT INPUT ${CMAKE_CURRENT_SOURCE_DIR}/fixtures.tar.gz DESTINATION ${CMAKE_CURRENT_BINARY_DIR})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fixtures.tar.gz)
+
+npu_library(npu_tflite_mutator SOURCES mutator.cc USES npu_tflite)
+npu_unit_test(tflite SOURCES import_test.cc USES npu_import npu_tflite_mutator)
+target_compile_definitions(test-tflite PRIVATE NPU_FIXTURES_DIR="${CMAKE_CURRENT_BINARY_DIR}")
