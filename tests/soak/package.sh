@@ -35,7 +35,9 @@ passes() {
 
 fetch=(-DURL="file://$work/checkout" -DTAG="$(git -C checkout rev-parse HEAD)" -DFETCHED="$work/fetched"
   -DNPU_HOST_OPTIONS="-Dhwy_DIR=$highway;-DCMAKE_REQUIRE_FIND_PACKAGE_hwy=ON;-DNPU_WARNINGS_AS_ERRORS=ON")
-export CMAKE_BUILD_PARALLEL_LEVEL=$jobs CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_GENERATOR=Ninja
+export CMAKE_BUILD_PARALLEL_LEVEL=$jobs CMAKE_GENERATOR=Ninja
+# CMake sets these two while it configures, and they are a part of ccache's key.
+export CMAKE_CXX_COMPILER_LAUNCHER='env;--unset=LC_ALL;--unset=LC_MESSAGES;ccache'
 arm=(--toolchain "$work/project/firmware/board/mps2.cmake")
 
 echo "-- FetchContent, in a cross build and in a native one"
