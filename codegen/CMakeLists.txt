@@ -61,5 +61,8 @@ add_subdirectory(npu)
 add_subdirectory(highway)
 add_subdirectory(cuda)
 
+npu_library(npu_report
+  SOURCES report/fusion.cc report/operators.cc report/targets.cc
+  USES npu_backend npu_cuda npu_highway npu_import)
 npu_library(npu_model_options SOURCES tools/model_options.cc USES npu_import)
-npu_tool(npu-cc STATIC SOURCES tools/npu-cc.cc USES npu_backend npu_cuda npu_highway npu_model_options)
+npu_tool(npu-cc STATIC SOURCES tools/npu-cc.cc USES npu_model_options npu_report)

@@ -111,6 +111,15 @@ Piece all_of(const View& input) {
   return {input, Shape(input.shape.size()), input.shape, row_major_strides(input.shape)};
 }
 
+Piece repeat_to(const View& input, const Shape& shape) {
+  Piece piece = all_of(input);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (piece.extents[axis] == 1) piece.strides[axis] = 0;
+  }
+  piece.extents = shape;
+  return piece;
+}
+
 bool keeps_order(const Piece& piece) { return walk_alike(piece, all_of(piece.input)); }
 
 Piece coalesce(const Piece& piece) {

@@ -11,6 +11,9 @@ namespace npu::ir {
 // The piece that is the whole view, in order.
 Piece all_of(const View& input);
 
+// The piece that repeats the view along its axes of extent 1, to fill a shape of the same rank.
+Piece repeat_to(const View& input, const Shape& shape);
+
 // Whether the piece reads all of its input, in order.
 bool keeps_order(const Piece& piece);
 

@@ -137,12 +137,7 @@ View concatenate(Builder& builder, std::span<const View> inputs, int64_t axis) {
 View broadcast_to(Builder& builder, const View& input, const Shape& shape) {
   if (broadcast(input.shape, shape) != shape)
     fail("{} does not broadcast to {}", to_string(input.shape), to_string(shape));
-  ir::Piece piece = ir::all_of({input.tensor, with_rank(input.shape, shape.size())});
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (piece.extents[axis] == 1) piece.strides[axis] = 0;
-  }
-  piece.extents = shape;
-  return move(builder, piece);
+  return move(builder, ir::repeat_to({input.tensor, with_rank(input.shape, shape.size())}, shape));
 }
 
 View tile(Builder& builder, const View& input, const Shape& repeats) {

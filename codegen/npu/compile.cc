@@ -110,6 +110,8 @@ Bytes assemble_listing(const Program& program, const Listing& listing, bool debu
 
 }  // namespace
 
+Program compile_to_program(const ir::Graph& graph, const isa::Cpu& cpu) { return compile(graph, cpu); }
+
 std::string compile_to_assembly(const ir::Graph& graph, const isa::Cpu& cpu) {
   return print_assembly(compile(graph, cpu), Constants::Inline).text;
 }

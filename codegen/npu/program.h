@@ -29,6 +29,8 @@ struct Program {
   int64_t scratchpad_bytes = 0;
 };
 
+Program compile_to_program(const ir::Graph& graph, const isa::Cpu& cpu);
+
 // How constants and initial states get into the assembly: written out, or by `.incbin` of a file named as the
 // tensor's symbol.
 enum class Constants { Inline, Included };

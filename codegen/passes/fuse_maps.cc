@@ -100,6 +100,28 @@ std::optional<std::string_view> find_obstacle(const ir::Graph& graph, const ir::
   return std::nullopt;
 }
 
+// A core may have several of the reader's axes as its last: a transposed convolution has all its phases there. A
+// constant that repeats along only some of them is written out along all.
+ir::Operator spread_constants(Rewriter& rewriter, ir::Operator reader, const Shape& shape) {
+  size_t first = reader.shape.size();
+  for (int64_t count = 1; count < shape.back() && first > 0;) count *= reader.shape[--first];
+  for (ir::Node& node : reader.expression.nodes) {
+    if (node.opcode != ir::Opcode::Side) continue;
+    const ir::View side = reader.sides[node.value];
+    if (!rewriter.graph()[side.tensor].constant || rebroadcast(side.shape, reader.shape, shape)) continue;
+    Shape spread = reader.shape;
+    std::fill_n(spread.begin(), first, 1);
+    if (element_count(spread) != shape.back() ||
+        !std::equal(spread.begin(), spread.begin() + first, side.shape.begin()))
+      continue;
+    const ElementType type = rewriter.type(side.tensor);
+    node.value = std::ssize(reader.sides);
+    reader.sides.push_back(
+        rewriter.add(make_move({}, {spread, {ir::repeat_to(side, spread)}}, type), type, side.tensor, "spread"));
+  }
+  return reader;
+}
+
 // The latest comes first: moving it down to its reader keeps its inputs alive for the shortest time.
 bool absorb_a_producer(Rewriter& rewriter, ir::Operator& op) {
   std::vector<ir::TensorId> candidates;
@@ -109,7 +131,10 @@ bool absorb_a_producer(Rewriter& rewriter, ir::Operator& op) {
   }
   std::ranges::sort(candidates, [&](ir::TensorId a, ir::TensorId b) { return rewriter.is_made_before(b, a); });
   for (const ir::TensorId id : candidates) {
-    auto outcome = fuse(rewriter.graph(), *rewriter.maker(id), op);
+    const ir::Operator& producer = *rewriter.maker(id);
+    if (find_obstacle(rewriter.graph(), producer, op) && !copied_tensor(rewriter.graph(), op)) continue;
+    auto outcome =
+        fuse(rewriter.graph(), producer, has_core(producer) ? spread_constants(rewriter, op, producer.shape) : op);
     if (auto* fused = std::get_if<ir::Operator>(&outcome)) {
       rewriter.replace(op, std::move(*fused));
       return true;

@@ -27,12 +27,7 @@ bool reads_broadcast_constant(const ir::Node& node, size_t operand) {
 
 // The elements of a side input that go with the results that `picked` walks, without the axes along which they repeat.
 std::optional<ir::Piece> pick_side(const ir::View& side, const Shape& results, const ir::Piece& picked) {
-  ir::Piece spread = ir::all_of(side);
-  for (size_t axis = 0; axis < results.size(); ++axis) {
-    if (side.shape[axis] == 1) spread.strides[axis] = 0;
-  }
-  spread.extents = results;
-  auto pieces = ir::read_through(picked, ir::arrange(spread));
+  auto pieces = ir::read_through(picked, ir::arrange(ir::repeat_to(side, results)));
   if (!pieces) return std::nullopt;
   ir::Piece& piece = pieces->front();
   for (size_t axis = 0; axis < piece.extents.size(); ++axis) {

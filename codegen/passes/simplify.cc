@@ -64,7 +64,19 @@ class Rebuilder {
     if (const auto neutral = neutral_argument(node.opcode, node.lane);
         neutral && neutral == op_.expression.constant_value(b))
       return a;
+    if (const auto outer = addend(node), inner = outer ? addend(op_.expression[a]) : std::nullopt;
+        inner && *outer == -*inner) {
+      return op_.expression[a].arguments[0];
+    }
     return intern(node);
+  }
+
+  // The number that the node adds. One layer's zero point is often the next one's, which takes it away again.
+  std::optional<ir::Value> addend(const ir::Node& node) const {
+    if (node.lane != ir::Lane::I32 || (node.opcode != Opcode::Add && node.opcode != Opcode::Subtract))
+      return std::nullopt;
+    const std::optional<ir::Value> value = op_.expression.constant_value(node.arguments[1]);
+    return value && node.opcode == Opcode::Subtract ? -*value : value;
   }
 
   NodeId add_clamp(const ir::Node& node) {

@@ -5,6 +5,8 @@
 #include "codegen/cuda/export.h"
 #include "codegen/highway/source.h"
 #include "codegen/npu/compile.h"
+#include "codegen/report/fusion.h"
+#include "codegen/report/operators.h"
 #include "codegen/text/nir.h"
 #include "codegen/tools/model_options.h"
 #include "isa/lib/cpu_option.h"
@@ -19,9 +21,8 @@ namespace cl = llvm::cl;
 enum class Target { Npu, Highway, Cuda, Nir };
 
 const cl::cat ours(tool_options());
-cl::opt<std::string> model_path(cl::Positional, cl::Required, cl::desc("MODEL"), ours);
-cl::opt<std::string> output("o", cl::Required, cl::Prefix, cl::value_desc("OUT"),
-                            cl::desc("Write here; - is standard output"), ours);
+cl::opt<std::string> model_path(cl::Positional, cl::desc("MODEL"), ours);
+cl::opt<std::string> output("o", cl::Prefix, cl::value_desc("OUT"), cl::desc("Write here; - is standard output"), ours);
 cl::opt<Target> target("target", cl::init(Target::Npu), cl::desc("What to compile for"), ours,
                        cl::values(clEnumValN(Target::Npu, "npu", "A linked executable (the default)"),
                                   clEnumValN(Target::Highway, "highway", "C++ source on Highway"),
@@ -37,8 +38,14 @@ cl::opt<std::string> name("name", cl::init("npu_model"), cl::value_desc("NAME"),
 cl::opt<int> threads("threads", cl::init(1), cl::value_desc("N"),
                      cl::desc("Split long steps among this many threads (Highway only)"), ours);
 cl::opt<std::string> depfile("depfile", cl::value_desc("FILE"), cl::desc("Write the files read as a make rule"), ours);
+cl::opt<std::string> fusion_report("fusion-report", cl::value_desc("FILE"), ours,
+                                   cl::desc("Write what was fused for the target, and why the rest was not"));
+cl::opt<bool> lists_operators("list-operators", cl::desc("Print the operators that models may use, and stop"), ours);
 
 void check_usage() {
+  if (model_path.empty()) throw UsageError("give a model to compile");
+  if (output.empty()) throw UsageError("give the file to write, with -o");
+  if (as_imported && !fusion_report.empty()) throw UsageError("-O0 fuses nothing, so it has no --fusion-report");
   if (target.getNumOccurrences() == 0 && llvm::StringRef(output).ends_with_insensitive(".nir")) target = Target::Nir;
   if (object_only && (assembly_only || target != Target::Npu))
     throw UsageError("-c goes with neither -S nor another target");
@@ -51,7 +58,7 @@ void check_usage() {
 }
 
 void check_destinations(std::span<const std::string> sources) {
-  std::vector<std::string> destinations = {output, header, depfile};
+  std::vector<std::string> destinations = {output, header, depfile, fusion_report};
   std::erase(destinations, "");
   refuse_clashing_outputs(destinations, sources);
 }
@@ -68,7 +75,17 @@ void write_output(const ir::Graph& graph, const isa::Cpu& cpu) {
   write_file(output, object_only ? backend::compile_to_object(graph, cpu) : backend::compile_to_executable(graph, cpu));
 }
 
+report::Remarks remarks_for_target(const ir::Graph& graph, const isa::Cpu& cpu) {
+  if (target == Target::Npu) return report::remarks_for_npu(graph, cpu);
+  if (target == Target::Highway) return report::remarks_for_highway(graph);
+  return target == Target::Cuda ? report::remarks_for_cuda(graph) : report::Remarks();
+}
+
 ExitStatus compile(Diagnostics& /*diagnostics*/) {
+  if (lists_operators) {
+    print(report::list_operators());
+    return ExitStatus::Success;
+  }
   check_usage();
   const PassOptions passes = chosen_pass_options();
   const isa::Cpu cpu = isa::chosen_cpu();
@@ -78,7 +95,11 @@ ExitStatus compile(Diagnostics& /*diagnostics*/) {
   check_destinations(sources);
   const std::string rule = depfile.empty() ? "" : assemble::make_rule(output, sources);
 
-  write_output(as_imported ? model.graph : optimize(std::move(model.graph), passes), cpu);
+  const ir::Graph graph = as_imported ? std::move(model.graph) : optimize(std::move(model.graph), passes);
+  write_output(graph, cpu);
+  if (!fusion_report.empty()) {
+    write_file(fusion_report, report::describe_fusion(graph, passes, remarks_for_target(graph, cpu)));
+  }
   if (!depfile.empty()) write_file(depfile, rule);
   return ExitStatus::Success;
 }

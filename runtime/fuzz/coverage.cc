@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/ir/core_names.h"
 #include "runtime/fuzz/random_expression.h"
 #include "support/base/format.h"
 #include "support/base/text.h"
@@ -9,8 +10,7 @@
 namespace npu::fuzz {
 namespace {
 
-constexpr std::string_view kCoreNames[] = {"map", "contraction", "product", "pooling", "reduction", "move", "gather"};
-static_assert(std::size(kCoreNames) == std::variant_size_v<ir::Core>);
+static_assert(std::size(ir::kCoreNames) == std::variant_size_v<ir::Core>);
 
 constexpr std::string_view kState = "state";
 constexpr std::string_view kLarge = "tensors over the scratchpad";
@@ -36,7 +36,7 @@ void Coverage::Table::count(std::string_view row, std::string_view column) {
 Coverage::Coverage(std::vector<Configuration> configurations) : configurations_(std::move(configurations)) {
   for (int i = 0; i <= static_cast<int>(ElementType::BF16); ++i) {
     const auto type = static_cast<ElementType>(i);
-    for (const std::string_view core : kCoreNames) {
+    for (const std::string_view core : ir::kCoreNames) {
       if (takes(core, type)) cores_.allow(core, name(type));
     }
     cores_.allow(kState, name(type));
@@ -51,7 +51,7 @@ void Coverage::add(const ir::Graph& graph) {
   for (const ir::State& state : graph.states) cores_.count(kState, name(graph[state.before].type.element));
   for (const ir::Operator& op : graph.operators) {
     const ir::TensorId typical = op.reads().empty() ? op.output : op.reads().front()->tensor;
-    cores_.count(kCoreNames[op.core.index()], name(graph[typical].type.element));
+    cores_.count(ir::kCoreNames[op.core.index()], name(graph[typical].type.element));
     for (const ir::Node& node : op.expression.nodes) operations_.count(name(node.opcode), name(node.lane));
   }
   for (const ir::Tensor& tensor : graph.tensors) {

@@ -6,7 +6,8 @@
 namespace npu {
 
 // The path of the plain file `name`, in or below the folder of `owner`. One that lies elsewhere, once links are
-// followed, is an `Error`. If `owner` is itself a link, the folder that it leads to is as good.
+// followed, is an `Error`. A download cache makes links of both a model and its data, so the folder of the owner's
+// target counts too.
 std::string file_beside(const std::string& owner, const std::string& name);
 
 }  // namespace npu

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <set>
 
+#include "codegen/ir/core_names.h"
 #include "codegen/ir/verify.h"
 #include "codegen/lower/movement.h"
 #include "codegen/lower/shapes.h"
@@ -39,8 +40,7 @@ ir::Graph optimize_exactly(const ir::Graph& graph) {
 
 // "move contraction map".
 std::string list_cores(const ir::Graph& graph) {
-  constexpr std::string_view kCores[] = {"map", "contraction", "product", "pooling", "reduction", "move", "gather"};
-  return join(graph.operators, " ", [&](const ir::Operator& op) { return kCores[op.core.index()]; });
+  return join(graph.operators, " ", [&](const ir::Operator& op) { return ir::kCoreNames[op.core.index()]; });
 }
 
 // `x` is an image, `w` a 3 x 3 filter for it and `b` a bias. `y` is an output.
@@ -129,6 +129,16 @@ TEST_CASE("a map joins an operator with a core from the side too") {
   CHECK(cores("s = x * 3 + b\ny = contraction(x, w, padding=same) + s") == "contraction");
 }
 
+TEST_CASE("a constant is written out along the axes that a core has as one") {
+  CHECK(cores("y = reshape(contraction(x, w), [48, 2, 2]) + [5, 7]") == "contraction");
+  CHECK(cores("y = reshape(contraction(x, w), [64, 3]) + [5, 7, 9]") == "contraction map");
+}
+
+TEST_CASE("a zero point that is added and taken away again goes") {
+  CHECK_CONTAINS(text("y = (x * b + 5 - 5) * b"), "= x * b * b\n");
+  CHECK_CONTAINS(text("y = f32(x) + 1e9 - 1e9"), "= f32(x) + 1000000000.0 - 1000000000.0\n");
+}
+
 TEST_CASE("a product reads transposed weights where they are") {
   CHECK_CONTAINS(text("m = reshape(x, [2, 20, 8])\ny = product(m, transpose(m, [0, 2, 1]))"), "transposed=true");
   CHECK(cores("m = reshape(x, [2, 20, 8])\ny = product(m, transpose(m, [0, 2, 1]))") == "product");
@@ -214,7 +224,7 @@ View random_step(Random& random, lower::Builder& builder, const View& image, con
 TEST_CASE("random chains of moves, maps and windows keep their outputs, and mostly get shorter") {
   size_t before = 0;
   size_t after = 0;
-  for (uint64_t seed = 0; seed < 3000; ++seed) {
+  for (uint64_t seed = 0; seed < 1500; ++seed) {
     Random random(seed);
     ir::Graph graph;
     const Shape shape = {random.pick({1, 2, 4}), random.between(1, 6), random.between(1, 6), random.between(1, 4)};

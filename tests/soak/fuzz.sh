@@ -22,6 +22,10 @@ done < <(find "$seeds/parts" examples -name '*.s' -o -name '*.ld')
   done 2>/dev/null
 )
 tar xf tests/tflite/fixtures.tar.gz --one-top-level="$seeds/tflite" --wildcards '*.tflite'
+mkdir -p "$seeds"/{nir,npy}
+find tests examples -name '*.nir' -exec cp -t "$seeds/nir" --backup=numbered {} +
+find tests examples -name '*.npy' -size -8k -exec cp -t "$seeds/npy" --backup=numbered {} +
+for test in tests/codegen/text/{tools,options}.test; do split-file-19 "$test" "$seeds/nir/${test##*/}"; done
 
 for name in "${names[@]}"; do
   echo "fuzzing $name"

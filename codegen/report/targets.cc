@@ -1,0 +1,61 @@
+// Compiles the graph as each back end really does, and reads off what became of each operator.
+#include <set>
+
+#include "codegen/cuda/generate.h"
+#include "codegen/highway/generate.h"
+#include "codegen/npu/program.h"
+#include "codegen/report/fusion.h"
+#include "support/base/format.h"
+
+namespace npu::report {
+namespace {
+
+constexpr std::string_view kInPlace = "costs nothing: its elements are made in place";
+
+std::string_view describe(backend::Home::Kind home) {
+  if (home == backend::Home::Kind::Scratchpad) return "the result stays in the scratchpad";
+  if (home == backend::Home::Kind::Own) return "the result goes to its own buffer in global memory";
+  return "the result goes through global memory, for want of room in the scratchpad";
+}
+
+}  // namespace
+
+Remarks remarks_for_npu(const ir::Graph& graph, const isa::Cpu& cpu) {
+  const backend::Program program = backend::compile_to_program(graph, cpu);
+  Remarks remarks;
+  for (const ir::Operator& op : graph.operators)
+    remarks[op.output] = op.only_copies() ? kInPlace : "has no code of its own";
+  for (const backend::Task& task : program.tasks) {
+    remarks[task.output] = format("{}; {}", task.title, describe(program.homes.of[task.output].kind));
+  }
+  return remarks;
+}
+
+// The copy of each input and output is a step too, and belongs to no operator.
+Remarks remarks_for_highway(const ir::Graph& graph) {
+  const std::set<ir::TensorId> outputs(graph.outputs.begin(), graph.outputs.end());
+  Remarks remarks;
+  int64_t done = std::ssize(graph.inputs);
+  for (const highway::Milestone& milestone : highway::generate(graph).milestones) {
+    const int64_t calls = milestone.steps - done;
+    remarks[milestone.tensor] = calls == 0 ? std::string(kInPlace)
+                                : calls == 1
+                                    ? "one kernel call"
+                                    : format("{} kernel calls: pieces, staging or a long expression go apart", calls);
+    done = milestone.steps + (outputs.contains(milestone.tensor) ? 1 : 0);
+  }
+  return remarks;
+}
+
+Remarks remarks_for_cuda(const ir::Graph& graph) {
+  const bool is_one_kernel = cuda::is_small(graph);
+  Remarks remarks;
+  for (const cuda::Sight& sight : cuda::generate(graph).sights) {
+    remarks[sight.tensor] =
+        is_one_kernel ? "part of the one kernel that runs the whole model"
+                      : format("ends with launch {}: the model is too large for one kernel", sight.launch + 1);
+  }
+  return remarks;
+}
+
+}  // namespace npu::report
