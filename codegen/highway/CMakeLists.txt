@@ -4,13 +4,16 @@ npu_library(npu_highway
     builder.cc
     contraction.cc
     copies.cc
+    depthwise.cc
     expression.cc
     fusion.cc
     generate.cc
     layer.cc
+    line_fit.cc
     members.cc
     memory.cc
     packing.cc
+    plane_fit.cc
     reduction.cc
     scaling.cc
     sides.cc
@@ -37,4 +40,5 @@ npu_embed(npu_highway NAMESPACE npu::highway FUNCTION kernel_files
     codegen/highway/kernels/widening-inl.h
     codegen/highway/kernels/staging-inl.h
     codegen/highway/kernels/contraction-inl.h
+    codegen/highway/kernels/depthwise-inl.h
     codegen/highway/kernels/reduction-inl.h)

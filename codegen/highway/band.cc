@@ -57,6 +57,7 @@ Band read_in_place(const ir::Contraction& core, const Shape& results, int64_t el
   const int64_t pixel_bytes = core.input.shape[3] * element_size;
   const int64_t pitch = core.input.shape[2] * pixel_bytes;
   return {.rows = count_band_rows(core.rows, pitch, kBandBytes, results),
+          .is_depthwise = is_depthwise(core),
           .element_size = element_size,
           .line_pitch = pitch,
           .row_stride = core.rows.stride * pitch,
@@ -67,15 +68,16 @@ Band read_in_place(const ir::Contraction& core, const Shape& results, int64_t el
 
 }  // namespace
 
+bool is_depthwise(const ir::Contraction& core) {
+  return core.groups > 1 && core.groups == core.input.shape[3] && core.groups == core.weights.shape[0];
+}
+
 Band plan_band(const ir::Contraction& core, const Shape& results, int64_t element_size) {
   const Shape& input = core.input.shape;
-  const bool is_depthwise = core.groups > 1 && core.groups == input[3] && core.groups == results[3];
-  const int64_t quad_taps = is_depthwise ? 4 / element_size : 1;
+  const int64_t quad_taps = is_depthwise(core) ? 4 / element_size : 1;
   if (quad_taps == 1 && stays_inside(core.rows, input[1], results[1]) &&
       stays_inside(core.columns, input[2], results[2])) {
-    Band band = read_in_place(core, results, element_size);
-    band.is_depthwise = is_depthwise;
-    return band;
+    return read_in_place(core, results, element_size);
   }
 
   const int64_t pixel_bytes = input[3] * quad_taps * element_size;
@@ -84,10 +86,11 @@ Band plan_band(const ir::Contraction& core, const Shape& results, int64_t elemen
 
   const ir::WindowAxis over_lines = {ceil_div(core.rows.taps, quad_taps), core.rows.stride,
                                      core.rows.dilation * quad_taps, core.rows.pad_before};
-  const int64_t rows = count_band_rows(over_lines, pitch, is_depthwise ? kDepthwiseBandBytes : kBandBytes, results);
+  const int64_t rows =
+      count_band_rows(over_lines, pitch, is_depthwise(core) ? kDepthwiseBandBytes : kBandBytes, results);
   StagedAxis lines = stage_axis(over_lines, rows);
   return {.rows = rows,
-          .is_depthwise = is_depthwise,
+          .is_depthwise = is_depthwise(core),
           .element_size = element_size,
           .line_pitch = pitch,
           .row_stride = lines.stride * pitch,

@@ -34,6 +34,8 @@ struct Band {
   }
 };
 
+bool is_depthwise(const ir::Contraction& core);  // Each filter reads a channel of its own.
+
 Band plan_band(const ir::Contraction& core, const Shape& results, int64_t element_size);
 
 }  // namespace npu::highway

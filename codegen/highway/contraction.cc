@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "codegen/highway/copies.h"
+#include "codegen/highway/depthwise.h"
 
 namespace npu::highway {
 namespace {
@@ -107,6 +108,10 @@ void write_core(Builder& builder, const ir::Operator& op, const ir::Contraction&
   if (is_float(problem.type)) {
     problem.input = as_f32(builder, problem.input, problem.type, element_count(core.input.shape));
     problem.type = ElementType::F32;
+  }
+  if (suits_depthwise_kernels(builder.graph(), problem)) {
+    write_depthwise(builder, op, problem);
+    return;
   }
   reshape_images(problem);
   const auto [entry, is_new] = layers.try_emplace(describe(problem));

@@ -58,6 +58,10 @@ Plane take_plane(Walk& walk) {
     return {"transpose", walk.take_axis(contiguous), columns};
   }
   const CopyAxis rows = walk.take_last_axis();
+  if (columns.extent == 3 && columns.to_stride == walk.size && rows.from_stride == walk.size &&
+      rows.to_stride == 3 * walk.size) {
+    return {"interleave_three", rows, columns};
+  }
   return columns.extent < kShortestVectorAxis && rows.extent > columns.extent ? Plane{"copy_elements", columns, rows}
                                                                               : Plane{"copy_elements", rows, columns};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/highway/members.h"
+#include "codegen/highway/plane_fit.h"
 #include "codegen/highway/scaling.h"
 #include "codegen/highway/sides.h"
 #include "codegen/ir/ranges.h"
@@ -38,7 +39,7 @@ class ExpressionWriter {
         op_(op),
         setting_(setting),
         ranges_(ir::node_ranges(builder.graph(), op)),
-        floors_(node_floors(op.expression, setting.output_type, ranges_)),
+        windows_(node_windows(op.expression, setting.output_type, ranges_)),
         members_(builder) {}
 
   FusedExpression write() && {
@@ -79,7 +80,7 @@ class ExpressionWriter {
         return node.lane == Lane::I32 ? clamp(id) : apply(node);
       case Opcode::Rescale:
       case Opcode::RescaleOnce:
-        return rescale(id);
+        return or_plane(id, rescale(id));
       default:
         return apply(node);
     }
@@ -158,7 +159,7 @@ class ExpressionWriter {
       return apply(node);
     }
     const bool is_stored = id == op_.expression.result();
-    const bool store_clamps_low = is_stored && low <= floors_[id];
+    const bool store_clamps_low = is_stored && low <= windows_[id].min;
     const bool store_clamps_high =
         is_stored && high >= value_range(setting_.output_type).max && !wraps_in_storage(range);
     std::string code = x.vector;
@@ -174,8 +175,8 @@ class ExpressionWriter {
     if (multiplier.known.empty() || shift.known.empty()) return apply(node);
 
     const auto [x, left] = without_shift_left(node.arguments[0]);
-    const std::optional<ScalingPlan> plan = plan_scaling(
-        {ranges_[x], left, multiplier.known, shift.known, node.opcode == Opcode::Rescale, floors_[id] < 0});
+    const std::optional<ScalingPlan> plan =
+        plan_scaling({ranges_[x], left, multiplier.known, shift.known, node.opcode == Opcode::Rescale, windows_[id]});
     if (!plan) return apply(node);
 
     const std::string input = vector(values_[x]);
@@ -183,8 +184,30 @@ class ExpressionWriter {
     const bool halves = is_uniform && multiplier.known[0] == 1 << 30 && shift.known[0] == 0;
     if (halves && left > 0) return {define(format("hn::Shl({}, {})", input, splat(left - 1)))};
     const std::string groups = members_.pointer("highway::Scaling", "scaling", builder_.constant(plan->groups));
-    return {define(format("scale<{}, {}>({}, {}, {})", plan->shifts_left, plan->is_signed, input, groups,
-                          is_uniform ? "0" : "at.column"))};
+    const std::string function =
+        plan->has_lines ? format("scale_by_line<{}, {}, {}>", plan->shifts_left, plan->is_signed, windows_[id].min < 0)
+                        : format("scale<{}, {}>", plan->shifts_left, plan->is_signed);
+    return {define(format("{}({}, {}, {})", function, input, groups, is_uniform ? "0" : "at.column"))};
+  }
+
+  // The search for a plane takes milliseconds, so it is only for many results.
+  Value or_plane(ir::NodeId id, const Value& plain) {
+    constexpr int64_t kFewestResults = 1024;
+    if (element_count(op_.shape) < kFewestResults) return plain;
+    std::vector<int32_t> offsets(values_.size());
+    std::ranges::transform(values_, offsets.begin(), &Value::offset);
+    const std::optional<Plane> plane = fit_plane(op_.expression, id, windows_[id], ranges_, offsets);
+    if (!plane) return plain;
+
+    std::vector<std::string> arguments;
+    for (size_t i = 0; i < plane->inputs.size(); ++i) {
+      Value input = values_[plane->inputs[i]];
+      input.offset = 0;
+      arguments.push_back(vector(input));
+      arguments.push_back(splat(ir::from_float(plane->slopes[i]), Lane::F32));
+    }
+    arguments.push_back(splat(ir::from_float(plane->intercept), Lane::F32));
+    return {define(format("plane({}, {})", join(arguments, ", "), plain.vector))};
   }
 
   // Node `id` as another node and a count of bits that it is shifted left by.
@@ -228,7 +251,7 @@ class ExpressionWriter {
   }
 
   std::string define(std::string_view code) {
-    std::string name = format("v{}", values_.size());
+    std::string name = format("v{}", definitions_++);
     append(statements_, "    [[maybe_unused]] const auto {} = {};\n", name, code);
     return name;
   }
@@ -237,12 +260,13 @@ class ExpressionWriter {
   const ir::Operator& op_;
   const Setting& setting_;
   std::vector<Interval> ranges_;
-  std::vector<int64_t> floors_;
+  std::vector<Interval> windows_;
 
   std::vector<Value> values_;  // One for each node so far.
   std::vector<ir::Value> biases_;
   Members members_;
   std::string statements_;
+  int definitions_ = 0;
 };
 
 }  // namespace

@@ -13,8 +13,6 @@ Staging plan_staging(Builder& builder, const Problem& problem, const Band& band,
   if (band.line_rows.empty()) return {};
   const ir::Contraction& core = problem.core;
   const int64_t part_pitch = std::ssize(band.line_rows) * band.line_pitch + kSlackBytes;
-  const Bytes padding(core.input.shape[2] * core.input.shape[3] * band.element_size,
-                      core.input_zero - stored_offset(problem.type));
   return {.lines = builder.scratch(parts * part_pitch),
           .part_pitch = part_pitch,
           .line_pitch = band.line_pitch,
@@ -23,7 +21,7 @@ Staging plan_staging(Builder& builder, const Problem& problem, const Band& band,
           .row_taps = core.rows.taps,
           .dilation = core.rows.dilation,
           .stretches = builder.list(band.stretches),
-          .padding = builder.constant(padding)};
+          .padding = padding_row(builder, problem)};
 }
 
 std::vector<int64_t> pixel_offsets(const Band& band, int64_t width, int64_t merged_pixels) {
@@ -36,13 +34,6 @@ std::vector<int64_t> pixel_offsets(const Band& band, int64_t width, int64_t merg
   return offsets;
 }
 
-std::vector<int32_t> add_biases(std::vector<int32_t> sums, std::span<const ir::Value> biases) {
-  for (size_t column = 0; column < sums.size() && !biases.empty(); ++column) {
-    sums[column] = scalar::add(sums[column], static_cast<int32_t>(biases[column % biases.size()]));
-  }
-  return sums;
-}
-
 // Threads share out the rows, unless there are too few, or each would then read more weights than pixels.
 bool splits_filters(const Contraction& plan, const Layer& layer, int64_t parts) {
   if (plan.output_rows / parts < plan.fewest_band_rows) return true;
@@ -53,6 +44,19 @@ bool splits_filters(const Contraction& plan, const Layer& layer, int64_t parts) 
 }
 
 }  // namespace
+
+Address padding_row(Builder& builder, const Problem& problem) {
+  const Shape& input = problem.core.input.shape;
+  const int32_t stored_zero = problem.core.input_zero - stored_offset(problem.type);
+  return builder.constant(Bytes(input[2] * input[3] * byte_size(problem.type), stored_zero));
+}
+
+std::vector<int32_t> add_biases(std::vector<int32_t> sums, std::span<const ir::Value> biases) {
+  for (size_t column = 0; column < sums.size() && !biases.empty(); ++column) {
+    sums[column] = scalar::add(sums[column], static_cast<int32_t>(biases[column % biases.size()]));
+  }
+  return sums;
+}
 
 void write_layer(Builder& builder, const ir::Operator& op, const Problem& problem, const Layer& layer) {
   const auto& [band, tiling, filters, biases] = layer;

@@ -24,6 +24,11 @@ struct Layer {
   std::vector<int32_t> biases;  // For each column.
 };
 
+Address padding_row(Builder& builder, const Problem& problem);
+
+// Adds a `FusedExpression`'s biases to what each column's sum starts from.
+std::vector<int32_t> add_biases(std::vector<int32_t> sums, std::span<const ir::Value> biases);
+
 // Leaves the filters and the biases to the caller.
 Layer plan_layer(const Problem& problem);
 

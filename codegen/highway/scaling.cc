@@ -2,47 +2,70 @@
 
 #include <algorithm>
 
+#include "codegen/highway/line_fit.h"
+
 namespace npu::highway {
 namespace {
 
 bool fits_32_bits(Interval values) { return value_range(ElementType::I32).contains(values); }
 
-// The floor that `node`, whose own is `floor`, allows its first argument.
-int64_t argument_floor(const ir::Expression& expression, const ir::Node& node, int64_t floor, Interval argument) {
-  if (node.lane != ir::Lane::I32) return INT32_MIN;
-  if (node.opcode != ir::Opcode::Clamp && node.opcode != ir::Opcode::Add) return INT32_MIN;
+constexpr Interval kAnything = {INT32_MIN, INT32_MAX};
+
+// The window that `node`, whose own is `window`, allows its first argument.
+Interval argument_window(const ir::Expression& expression, const ir::Node& node, Interval window, Interval argument) {
+  if (node.lane != ir::Lane::I32 || arity(node.opcode) < 2) return kAnything;
   const std::optional<ir::Value> second = expression.constant_value(node.arguments[1]);
-  if (!second) return INT32_MIN;
-  if (node.opcode == ir::Opcode::Clamp) return std::max<int64_t>(floor, *second);
-  return fits_32_bits({argument.min + *second, argument.max + *second}) ? floor - *second : INT32_MIN;
+  if (!second) return kAnything;
+  if (node.opcode == ir::Opcode::Clamp) {
+    return {std::max(window.min, *second), std::min(window.max, expression[node.arguments[2]].value)};
+  }
+  if (node.opcode != ir::Opcode::Add || !fits_32_bits({argument.min + *second, argument.max + *second}))
+    return kAnything;
+  return {window.min - *second, window.max - *second};
+}
+
+// Returns whether every column has one.
+bool add_lines(const Rescale& rescale, int64_t columns, std::vector<Scaling>& groups) {
+  if (rescale.left != 0) return false;
+  for (int64_t column = 0; column < columns; ++column) {
+    const std::optional<Line> line =
+        fit_line({static_cast<int32_t>(rescale.multipliers[column % rescale.multipliers.size()]),
+                  static_cast<int32_t>(rescale.shifts[column % rescale.shifts.size()]), rescale.rounds_twice, rescale.x,
+                  rescale.window});
+    if (!line) return false;
+    Scaling& group = groups[column / kColumnGroup];
+    std::fill(group.slopes + column % kColumnGroup, std::end(group.slopes), line->slope);
+    std::fill(group.intercepts + column % kColumnGroup, std::end(group.intercepts), line->intercept);
+  }
+  return true;
 }
 
 }  // namespace
 
-std::vector<int64_t> node_floors(const ir::Expression& expression, ElementType output,
-                                 std::span<const Interval> ranges) {
-  std::vector<int64_t> floors(ranges.size(), INT32_MAX);
-  floors.back() = ir::lane_of(output) == ir::Lane::I32 ? value_range(output).min : INT32_MIN;
+std::vector<Interval> node_windows(const ir::Expression& expression, ElementType output,
+                                   std::span<const Interval> ranges) {
+  std::vector<Interval> windows(ranges.size(), {INT32_MAX, INT32_MIN});
+  windows.back() = ir::lane_of(output) == ir::Lane::I32 ? value_range(output) : kAnything;
   for (ir::NodeId id = expression.result(); id >= 0; --id) {
     const ir::Node& node = expression[id];
     for (int i = 0; i < arity(node.opcode); ++i) {
       const ir::NodeId argument = node.arguments[i];
-      const int64_t allowed = i == 0 ? argument_floor(expression, node, floors[id], ranges[argument]) : INT32_MIN;
-      floors[argument] = std::min(floors[argument], allowed);
+      const Interval allowed = i == 0 ? argument_window(expression, node, windows[id], ranges[argument]) : kAnything;
+      windows[argument] = {std::min(windows[argument].min, allowed.min), std::max(windows[argument].max, allowed.max)};
     }
   }
-  return floors;
+  return windows;
 }
 
 std::optional<ScalingPlan> plan_scaling(const Rescale& rescale) {
   const int64_t columns = std::max(std::ssize(rescale.multipliers), std::ssize(rescale.shifts));
   ScalingPlan plan = {std::vector<Scaling>(ceil_div(columns, kColumnGroup))};
   plan.is_signed =
-      rescale.rounds_twice && rescale.negatives_matter && rescale.x.min < 0 && std::ranges::min(rescale.shifts) < 0;
+      rescale.rounds_twice && rescale.window.min < 0 && rescale.x.min < 0 && std::ranges::min(rescale.shifts) < 0;
 
   for (int64_t column = 0; column < round_up(columns, kColumnGroup); ++column) {
     const int32_t multiplier = rescale.multipliers[column % rescale.multipliers.size()];
-    const int32_t shift = rescale.shifts[column % rescale.shifts.size()];
+    const int32_t shift = multiplier == 0 ? -1 : rescale.shifts[column % rescale.shifts.size()];  // Any will do.
     const int32_t right = std::max(-shift, 0);
     if (multiplier < 0 || (plan.is_signed && right == 0)) return std::nullopt;
 
@@ -60,6 +83,7 @@ std::optional<ScalingPlan> plan_scaling(const Rescale& rescale) {
     group.left[lane] = left;
     group.right[lane] = right + doubling - 1;
   }
+  plan.has_lines = add_lines(rescale, columns, plan.groups);
   return plan;
 }
 

@@ -16,9 +16,9 @@
 
 namespace npu::highway {
 
-// For each i32 node, a value at or below which it no longer matters what the node's value is.
-std::vector<int64_t> node_floors(const ir::Expression& expression, ElementType output,
-                                 std::span<const Interval> ranges);
+// For each i32 node, the values that matter: all below them are as good as the least, and all above as the greatest.
+std::vector<Interval> node_windows(const ir::Expression& expression, ElementType output,
+                                   std::span<const Interval> ranges);
 
 // rescale(x << left, multiplier, shift). The multipliers and shifts are one for all columns, or one for each.
 struct Rescale {
@@ -27,13 +27,14 @@ struct Rescale {
   std::span<const ir::Value> multipliers;
   std::span<const ir::Value> shifts;
   bool rounds_twice = true;
-  bool negatives_matter = true;
+  Interval window;  // Of the result.
 };
 
 struct ScalingPlan {
   std::vector<Scaling> groups;
   bool shifts_left = false;
   bool is_signed = false;
+  bool has_lines = false;
 };
 
 // Nothing if the short form might not be exact.

@@ -55,11 +55,14 @@ bool lets_rows_join(const ir::Graph& graph, const ir::View& side, const Shape& s
 
 int64_t longest_rows(const ir::Graph& graph, const ir::Operator& op) {
   constexpr int64_t kLongestJoinedRows = 256;  // Each constant is repeated that far.
+  constexpr int64_t kShortestRows = 8;         // With shorter ones, it is quicker to write the side inputs out in full.
   const int64_t columns = longest_unbroken_rows(op);
   const auto allows_joining = [&](const ir::Node& node) {
     return node.opcode != ir::Opcode::Side || lets_rows_join(graph, op.sides[node.value], op.shape, columns);
   };
-  if (!std::ranges::all_of(op.expression.nodes, allows_joining)) return columns;
+  if (!std::ranges::all_of(op.expression.nodes, allows_joining)) {
+    return columns < kShortestRows && element_count(op.shape) > kLongestJoinedRows ? element_count(op.shape) : columns;
+  }
   int64_t joined = std::max<int64_t>(kLongestJoinedRows / columns, 1);
   while (element_count(op.shape) % (joined * columns) != 0) --joined;
   return joined * columns;

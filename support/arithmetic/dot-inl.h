@@ -23,6 +23,8 @@
 
 #include "support/arithmetic/float-inl.h"
 
+#define NPU_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace npu::simd::HWY_NAMESPACE {
 
@@ -33,6 +35,16 @@ template <int kRows, int kVectors, typename Sum = Vector>
 struct Tile {
   Sum sums[kRows][kVectors];
 };
+
+// Calls `visit(i)` for each i below `kCount`. GCC unrolls a loop too late to keep an array in registers from one pass
+// of an outer loop to the next.
+template <int kCount, typename Visit>
+HWY_INLINE void unrolled(const Visit& visit) {
+  if constexpr (kCount > 0) {
+    unrolled<kCount - 1>(visit);
+    visit(kCount - 1);
+  }
+}
 
 // Calls `visit(sum, row, vector)`, unrolled, so that the sums can stay in registers.
 template <int kRows, int kVectors, typename Sum, typename Visit>

@@ -46,7 +46,7 @@ HWY_INLINE void copy_run(const uint8_t* from, uint8_t* to, int64_t bytes) {
   store_first(Uint8s(), hn::LoadU(Uint8s(), from + i), to + i, bytes - i);
 }
 
-// The next four copy one plane, of elements as large as T. In this one, rows are contiguous on both sides.
+// The following copy one plane, of elements as large as T. In this one, rows are contiguous on both sides.
 template <typename T>
 HWY_INLINE void copy_rows(const uint8_t* from, uint8_t* to, CopyAxis rows, CopyAxis columns) {
   for (int64_t row = 0; row < rows.extent; ++row) {
@@ -110,6 +110,20 @@ HWY_INLINE void copy_elements(const uint8_t* from, uint8_t* to, CopyAxis rows, C
       hwy::CopyBytes<sizeof(T)>(from + i * columns.from_stride, to + i * columns.to_stride);
     }
   }
+}
+
+// A transpose that makes pixels of three planes, as an image's change of layout does.
+template <typename T>
+HWY_INLINE void interleave_three(const uint8_t* from, uint8_t* to, CopyAxis rows, CopyAxis columns) {
+  const hn::Repartition<T, Uint8s> elements;
+  constexpr int64_t kCount = hn::MaxLanes(elements);
+  for (; rows.extent >= kCount; rows.extent -= kCount, from += kVectorBytes, to += 3 * kVectorBytes) {
+    const auto plane = [&](int i) HWY_ATTR {
+      return hn::BitCast(elements, hn::LoadU(Uint8s(), from + i * columns.from_stride));
+    };
+    hn::StoreInterleaved3(plane(0), plane(1), plane(2), elements, reinterpret_cast<T*>(to));
+  }
+  copy_elements<T>(from, to, rows, columns);
 }
 
 template <void kCopyPlane(const uint8_t*, uint8_t*, CopyAxis, CopyAxis)>

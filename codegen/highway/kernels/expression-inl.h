@@ -98,6 +98,27 @@ HWY_INLINE Vector scale(Vector x, const highway::Scaling* groups, uint64_t colum
   return hn::Shr(high, load(group.right + lane));
 }
 
+// The same by the columns' lines, which need a fused multiply-add.
+template <bool kShiftsLeft, bool kSigned, bool kMirrors>
+HWY_INLINE Vector scale_by_line(Vector x, const highway::Scaling* groups, uint64_t column) {
+  if constexpr (!HWY_NATIVE_FMA) return scale<kShiftsLeft, kSigned>(x, groups, column);
+  const highway::Scaling& group = groups[column / highway::kColumnGroup];
+  const uint64_t lane = kLanes == highway::kColumnGroup ? 0 : column % highway::kColumnGroup;
+  const Floats input = to_f32(x);
+  const Floats intercept = load(group.intercepts + lane);
+  const Floats line =
+      multiply_add(input, load(group.slopes + lane), kMirrors ? hn::CopySignToAbs(intercept, input) : intercept);
+  return hn::ConvertInRangeTo(Int32s(), line);
+}
+
+// See plane_fit.h. Without a fused multiply-add the result is `otherwise`, which the compiler else leaves out.
+HWY_INLINE Vector plane(Vector x, Floats x_slope, Vector y, Floats y_slope, Floats intercept, Vector otherwise) {
+  if constexpr (!HWY_NATIVE_FMA) return otherwise;
+  const Floats height = multiply_add(to_f32(y), y_slope, multiply_add(to_f32(x), x_slope, intercept));
+  const Floats whole_numbers = splat(0x1.8p23F);  // A float this large counts in ones, so adding it rounds.
+  return subtract(as_vector(add(height, whole_numbers)), as_vector(whole_numbers));
+}
+
 }  // namespace npu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -140,6 +140,24 @@ struct Contraction {
   List<int32_t> biases;  // What 32-bit sums start from.
 };
 
+struct Depthwise {
+  Address input;
+  int64_t batch;
+  int64_t input_rows;
+  int64_t input_columns;
+  int64_t channels;
+  int64_t output_rows;
+  int64_t output_columns;
+  int64_t row_taps;
+  int64_t row_stride;  // This and the next three are in pixels.
+  int64_t row_dilation;
+  int64_t pad_above;
+  int64_t pad_left;
+  Address padding;  // A row of the zero point.
+  Address weights;
+  List<int32_t> biases;  // What 32-bit sums start from.
+};
+
 // An exact rescale of 16 columns, with all that does not depend on x worked out:
 //
 //   (((x << left) * multiplier + addend) >> 32) >> right
@@ -152,6 +170,10 @@ struct Scaling {
   int64_t odd_addends[kColumnGroup / 2];
   int32_t left[kColumnGroup];
   int32_t right[kColumnGroup];
+
+  // The same rescale as a line in floats, where line_fit.h has found one.
+  float slopes[kColumnGroup];
+  float intercepts[kColumnGroup];
 };
 
 // The same entries twice: wide vectors look bytes up in registers, and narrow ones gather words from memory.

@@ -1,16 +1,19 @@
 // Generated code against the reference. `--rand-seed=N` picks other cases.
 #include <algorithm>
 #include <cfenv>
+#include <cmath>
 #include <cstdlib>
 #include <deque>
 
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "codegen/highway/line_fit.h"
 #include "codegen/highway/source.h"
 #include "codegen/passes/optimize.h"
 #include "runtime/host/highway/host_compiler.h"
 #include "runtime/host/runner.h"
+#include "support/arithmetic/scalar.h"
 #include "tests/codegen/highway/sweeps.h"
 #include "tests/harness/testing.h"
 
@@ -22,7 +25,7 @@ uint64_t seed() { return 1 + doctest::getContextOptions()->rand_seed; }
 // One graph, because most of a compile goes on reading Highway's headers.
 Case every_case() {
   std::vector<Case> cases = {merge(rescale_cases(seed())), merge(tiling_cases(seed())), merge(table_cases(seed())),
-                             longest_sum_case()};
+                             merge(addition_cases(seed())), longest_sum_case()};
   for (const std::string& name : sweep_names()) cases.push_back(merge(sweep(name, seed())));
   return merge(cases);
 }
@@ -163,6 +166,47 @@ extern "C" void run(const void* const* inputs, void* const* outputs) { my_model_
     std::fesetenv(FE_DFL_ENV);
     CHECK(difference_from_reference(test, outputs) == "");
   }
+}
+
+// How many of the staircase's inputs the line gets wrong.
+int count_misses(const highway::Staircase& stairs, highway::Line line) {
+  const auto rescale = stairs.rounds_twice ? scalar::rescale : scalar::rescale_once;
+  const auto clamp = [&](int64_t x) { return std::clamp(x, stairs.outputs.min, stairs.outputs.max); };
+  int misses = 0;
+  for (int64_t x = stairs.inputs.min; x <= stairs.inputs.max; ++x) {
+    const auto input = static_cast<float>(x);
+    const float height =
+        std::fma(input, line.slope, stairs.outputs.min < 0 ? std::copysign(line.intercept, input) : line.intercept);
+    if (clamp(static_cast<int64_t>(height)) != clamp(rescale(x, stairs.multiplier, stairs.shift))) ++misses;
+  }
+  return misses;
+}
+
+TEST_CASE("most rescales to a byte have a line, and a line is right for every input") {
+  constexpr int kTries = 200;
+  Random random(seed());
+  int lines = 0;
+  for (int i = 0; i < kTries; ++i) {
+    const int64_t least = random.pick({0, -128, -255, -3});
+    const highway::Staircase stairs = {static_cast<int32_t>(random.between(1 << 30, INT32_MAX)),
+                                       static_cast<int32_t>(random.between(-9, 1)),
+                                       i % 4 != 0,
+                                       {-random.between(0, 99'999), random.between(0, 199'999)},
+                                       {least, least + 255}};
+    const std::optional<highway::Line> line = highway::fit_line(stairs);
+    if (!line) continue;
+    ++lines;
+    CHECK(count_misses(stairs, *line) == 0);
+  }
+  CHECK(lines > kTries * 3 / 4);
+}
+
+TEST_CASE("most additions of bytes have a plane") {
+  const std::vector<Case> cases = addition_cases(1);
+  const auto has_plane = [](const Case& test) {
+    return highway::generate(test.graph).model.find("plane(") != std::string::npos;
+  };
+  CHECK(std::ranges::count_if(cases, has_plane) > std::ssize(cases) / 2);
 }
 
 TEST_CASE("more operators of the same kinds need no more source") {

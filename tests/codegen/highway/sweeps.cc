@@ -60,7 +60,7 @@ struct Layer {
   int64_t groups;
 };
 
-constexpr int kLayerCount = 14;
+constexpr int kLayerCount = 18;
 
 // Each layer has bytes, then floats, and then one of the two 16-bit types.
 ir::Operator start_layer(CaseMaker& make) {
@@ -69,7 +69,8 @@ ir::Operator start_layer(CaseMaker& make) {
       {{1, 37, 48, 8}, 8, 3, 1, 8},       {{2, 37, 40, 8}, 8, 3, 2, 8},   {{1, 23, 18, 24}, 24, 5, 1, 24},
       {{1, 13, 11, 144}, 144, 3, 2, 144}, {{1, 7, 7, 70}, 70, 4, 1, 70},  {{3, 3, 3, 37}, 200, 1, 1, 1},
       {{1, 67, 33, 48}, 17, 1, 1, 1},     {{1, 1, 1, 901}, 129, 1, 1, 1}, {{1, 9, 9, 24}, 48, 3, 1, 24},
-      {{1, 12, 7, 40}, 42, 3, 1, 1},      {{1, 9, 8, 12}, 96, 3, 1, 2},
+      {{1, 12, 7, 40}, 42, 3, 1, 1},      {{1, 9, 8, 12}, 96, 3, 1, 2},   {{2, 31, 19, 40}, 40, 3, 1, 40},
+      {{1, 17, 11, 33}, 33, 5, 1, 33},    {{1, 2, 3, 16}, 16, 5, 1, 16},  {{1, 15, 21, 20}, 20, 7, 2, 20},
   };
   const Layer& layer = layers[make.index % kLayerCount];
   const ElementType types[] = {make.random.pick({ElementType::I8, ElementType::U8}), ElementType::F32,
@@ -81,13 +82,15 @@ ir::Operator start_layer(CaseMaker& make) {
   const auto any_zero = [&](ElementType of) {
     return byte_size(of) == 1 ? static_cast<int32_t>(make.any_value(of)) : 0;
   };
+  const bool is_centred = byte_size(type) == 1 && layer.groups > 24;  // Then each weight fits an i8.
+  const int32_t weight_zero = !is_centred ? any_zero(weight_type) : type == ElementType::U8 ? 128 : 0;
   const ir::Contraction core = {whole(make, make.input({type, layer.input})),
                                 whole(make, make.constant({weight_type, weights})),
                                 axis,
                                 axis,
                                 layer.groups,
                                 any_zero(type),
-                                any_zero(weight_type)};
+                                weight_zero};
   return {.core = core,
           .shape = {layer.input[0], ceil_div(layer.input[1], layer.stride), ceil_div(layer.input[2], layer.stride),
                     layer.filters}};
@@ -106,6 +109,28 @@ void tiling(CaseMaker& make) {
 
   // Every bit of a sum reaches the byte that is kept.
   apply_constant(op, Opcode::ShiftRight, apply_constant(op, Opcode::Multiply, x, 1640531527), 24);
+  emit(make, std::move(op), ElementType::I8);
+}
+
+// A quantized addition, as TFLite's.
+void addition(CaseMaker& make) {
+  Random& random = make.random;
+  ir::Operator op = {.shape = {256, 256}};
+  const auto rescale_by = [&](ir::NodeId x, int64_t multiplier, int64_t shift) {
+    const ir::NodeId factor = op.expression.constant(multiplier);
+    return op.expression.apply(Opcode::Rescale, x, factor, op.expression.constant(shift));
+  };
+  const auto term = [&](const Shape& shape, int64_t multiplier, int64_t shift) {
+    const ir::NodeId x = read(make, op, make.input({ElementType::I8, shape}));
+    return rescale_by(
+        apply_constant(op, Opcode::ShiftLeft, apply_constant(op, Opcode::Subtract, x, random.between(-128, 127)), 20),
+        multiplier, shift);
+  };
+  const auto any_multiplier = [&] { return random.one_in(4) ? 1 << 30 : random.between(1 << 30, INT32_MAX); };
+  const ir::NodeId a = term({256, 1}, 1 << 30, 0);
+  const ir::NodeId b = term({1, 256}, any_multiplier(), -1 - make.index % 3);
+  const ir::NodeId sum = op.expression.apply(make.index % 4 == 0 ? Opcode::Subtract : Opcode::Add, a, b);
+  apply_constant(op, Opcode::Add, rescale_by(sum, any_multiplier(), -19), random.pick({-128, 3}));
   emit(make, std::move(op), ElementType::I8);
 }
 
@@ -148,6 +173,7 @@ std::vector<Case> make_cases(const Sweep& sweep, uint64_t seed) {
 std::vector<Case> rescale_cases(uint64_t seed) { return make_cases({"rescales", 144, rescale}, seed); }
 std::vector<Case> tiling_cases(uint64_t seed) { return make_cases({"tilings", 3 * kLayerCount, tiling}, seed); }
 std::vector<Case> table_cases(uint64_t seed) { return make_cases({"byte_tables", 12, byte_table}, seed); }
+std::vector<Case> addition_cases(uint64_t seed) { return make_cases({"additions", 12, addition}, seed); }
 Case longest_sum_case() { return make_cases({"longest_sum", 1, longest_sum}, 1).front(); }
 
 }  // namespace npu::testing

@@ -16,6 +16,9 @@ std::vector<Case> tiling_cases(uint64_t seed);
 // Tables of bytes, which are looked up in registers.
 std::vector<Case> table_cases(uint64_t seed);
 
+// Sums of two rescaled bytes, which a plane in floats may stand for.
+std::vector<Case> addition_cases(uint64_t seed);
+
 // A sum of 16-bit inputs that overflows 32 bits as soon as any can.
 Case longest_sum_case();
 
