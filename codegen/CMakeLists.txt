@@ -23,6 +23,7 @@ npu_library(npu_lower
     lower/quantized/binary.cc
     lower/quantized/fixed_point.cc
     lower/quantized/lstm.cc
+    lower/quantized/resize.cc
     lower/quantized/scaling.cc
     lower/quantized/softmax.cc
     lower/quantized/sums.cc

@@ -13,6 +13,7 @@ npu_library(npu_import
     tflite/images.cc
     tflite/importer.cc
     tflite/layers.cc
+    tflite/lstm.cc
     tflite/reductions.cc
     tflite/shapes.cc
     tflite/slices.cc

@@ -7,7 +7,7 @@
 
 namespace npu::lower {
 
-View interpolate(Builder& builder, const View& input, int64_t axis, std::span<const Blend> blends) {
+Neighbors find_neighbors(Builder& builder, const View& input, int64_t axis, std::span<const Blend> blends) {
   std::vector<int64_t> lows;
   std::vector<int64_t> highs;
   std::vector<float> fractions;
@@ -16,13 +16,15 @@ View interpolate(Builder& builder, const View& input, int64_t axis, std::span<co
     highs.push_back(blend.high);
     fractions.push_back(blend.fraction);
   }
-  View low = pick(builder, input, axis, lows);
-  if (std::ranges::all_of(fractions, [](float fraction) { return fraction == 0; })) return low;
-  const View high = pick(builder, input, axis, highs);
-
   Shape along_axis(input.shape.size(), 1);
   along_axis[resolve_axis(axis, input.shape.size())] = std::ssize(blends);
-  const View high_share = builder.constant("high_share", along_axis, fractions);
+  return {pick(builder, input, axis, lows), pick(builder, input, axis, highs),
+          builder.constant("high_share", along_axis, fractions)};
+}
+
+View interpolate(Builder& builder, const View& input, int64_t axis, std::span<const Blend> blends) {
+  const auto [low, high, high_share] = find_neighbors(builder, input, axis, blends);
+  if (std::ranges::all_of(blends, [](const Blend& blend) { return blend.fraction == 0; })) return low;
   const View low_share = builder.map("low_share", ElementType::F32, [](Term share) { return 1 - share; }, high_share);
   const auto mix = [](Term a, Term share_of_a, Term b, Term share_of_b) {
     const Term part = a * share_of_a;

@@ -13,6 +13,15 @@ struct Blend {
   float fraction = 0;
 };
 
+// What lies on both sides of each result, and the fractions in a shape that broadcasts to those.
+struct Neighbors {
+  View low;
+  View high;
+  View fractions;
+};
+
+Neighbors find_neighbors(Builder& builder, const View& input, int64_t axis, std::span<const Blend> blends);
+
 // The input is of floats, and the axis gets one position for each blend.
 View interpolate(Builder& builder, const View& input, int64_t axis, std::span<const Blend> blends);
 

@@ -210,6 +210,24 @@ TEST_CASE("a tensor at which the model is cut may be given a shape") {
   CHECK(graph[graph.outputs[0]].type.shape == Shape{1, 1, 3, 16});
 }
 
+TEST_CASE("an LSTM's state follows the batch") {
+  const EditableModel m = {fixture("lstm.i8")};
+  const schema::OperatorT& lstm = m.first(Code::UNIDIRECTIONAL_SEQUENCE_LSTM);
+  const schema::TensorT& sequence = *m.graph.tensors[lstm.inputs[0]];
+  const ImportOptions options = {.shapes = {{sequence.name, {9, 9, sequence.shape[2]}}}, .inputs = {sequence.name}};
+  const ir::Graph graph = parse_model(m.original, "m", options);
+  REQUIRE(graph.states.size() == 2);
+  for (const ir::State& state : graph.states) CHECK(graph[state.before].type.shape[0] == 9);
+}
+
+TEST_CASE("what follows a custom operator compiles from its declared result") {
+  const EditableModel m;
+  *m.model->operator_codes[m.maker("pool").opcode_index] = {.custom_code = "Pool", .code = Code::CUSTOM};
+  CHECK_CONTAINS(error_importing(m.serialize()), "not supported: the custom operator 'Pool'");
+  const ir::Graph graph = parse_model(m.serialize(), "m", {.inputs = {"pool"}});
+  CHECK(graph.ports(graph.inputs).at(0).type == TensorType{ElementType::I8, {1, 4, 4, 16}});
+}
+
 TEST_CASE("a float layer takes quantized weights as it takes their dequantized values") {
   const EditableModel m = {fixture("byte_weights.f32")};
   m.first(Code::CONV_2D).inputs[1] = m.first(Code::DEQUANTIZE).inputs[0];

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from network import SAMPLES, Network
@@ -130,7 +131,7 @@ def any_subscript(n: Network, extent: int) -> int | slice:
 
 
 def strided_slice(uses_all_masks: bool, n: Network, x: Tensor) -> Tensor:
-    subscripts: list[object] = [any_subscript(n, extent) for extent in x.shape]
+    subscripts: list[Any] = [any_subscript(n, extent) for extent in x.shape]
     if uses_all_masks:
         first = n.between(0, 3)
         subscripts[first : n.between(first + 1, 4)] = [...]

@@ -8,7 +8,7 @@ import numpy as np
 from tflite_writer import Array, Model, Tensor, activation, table
 
 T = TypeVar("T")
-Shape = Sequence[int]
+Shape = Sequence[int] | Array
 
 ABSENT = Tensor(-1, (), 0, 0)  # An operand that is left out.
 SAMPLES = 3

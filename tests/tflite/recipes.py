@@ -24,7 +24,7 @@ RECIPES: list[Recipe] = []
 
 
 def add_recipes(name: str, build: Build, micro: str, litert: str = "", alone: bool = False) -> None:
-    """`micro` and `litert` list types. LiteRT differs from TFLite Micro elsewhere, so it gets one operator at a time."""
+    """`micro` and `litert` list types. LiteRT differs from TFLite Micro in places, so its recipes do not chain."""
     for oracle, types in (("micro", micro), ("litert", litert)):
         for short in types.split():
             RECIPES.append(Recipe(f"{name}.{short}", ELEMENTS[short], build, oracle, oracle == "micro" and not alone))

@@ -6,13 +6,12 @@
 #include "codegen/import/tflite/operators.h"
 #include "codegen/ir/verify.h"
 #include "codegen/lower/movement.h"
-#include "codegen/lower/quantized/fixed_point.h"
-#include "codegen/lower/resize.h"
+#include "codegen/lower/quantized/resize.h"
 
 namespace npu::tflite {
 namespace {
 
-using lower::Blend, lower::Margin, lower::Term;
+using lower::Blend, lower::Margin, quantized::kBlendBits;
 
 // The operand has a pair for each axis from `first` on. Other axes get none.
 std::vector<Margin> read_margins(const Call& call, int position, size_t first, size_t count) {
@@ -107,92 +106,19 @@ View resize_to_nearest(const Call& call) {
   return lower::pick(call.builder, wide, 1, nearest_pixels(rows));
 }
 
-constexpr int kFractionBits = 10;
-
-// Signed images are resized in fixed point, and the fractions are then whole multiples of 2^-kFractionBits.
+// Signed images are resized in fixed point.
 std::vector<Blend> find_blends(const Sampling& axis, bool is_fixed_point) {
-  const int64_t fixed_step = ((axis.gaps(axis.from) << kFractionBits) + axis.gaps(axis.to) / 2) / axis.gaps(axis.to);
-  const int64_t fixed_start = axis.centers_pixels ? fixed_step / 2 - (1 << (kFractionBits - 1)) : 0;
+  const int64_t fixed_step = ((axis.gaps(axis.from) << kBlendBits) + axis.gaps(axis.to) / 2) / axis.gaps(axis.to);
+  const int64_t fixed_start = axis.centers_pixels ? fixed_step / 2 - (1 << (kBlendBits - 1)) : 0;
   const float center = axis.centers_pixels ? 0.5F : 0;
   std::vector<Blend> blends;
   for (int64_t i = 0; i < axis.to; ++i) {
-    const double position = is_fixed_point ? std::ldexp(fixed_start + i * fixed_step, -kFractionBits)
+    const double position = is_fixed_point ? std::ldexp(fixed_start + i * fixed_step, -kBlendBits)
                                            : (static_cast<float>(i) + center) * axis.step() - center;
     const int64_t low = axis.inside(position);
     blends.push_back({low, axis.inside(std::ceil(position)), static_cast<float>(position - low)});
   }
   return blends;
-}
-
-// The pixels on both sides of each sample, and how far it lies from the first.
-struct Neighbors {
-  View low;
-  View high;
-  View fractions;
-};
-
-Neighbors find_neighbors(lower::Builder& builder, const View& image, int axis, std::span<const Blend> blends) {
-  std::vector<int64_t> lows;
-  std::vector<int64_t> highs;
-  std::vector<float> fractions;
-  for (const Blend& blend : blends) {
-    lows.push_back(blend.low);
-    highs.push_back(blend.high);
-    fractions.push_back(blend.fraction);
-  }
-  Shape along(4, 1);
-  along[axis] = std::ssize(blends);
-  return {lower::pick(builder, image, axis, lows), lower::pick(builder, image, axis, highs),
-          builder.constant("fractions", along, fractions)};
-}
-
-// Nothing is rounded until the end, so the two axes can be taken in turn.
-View blend_signed(lower::Builder& builder, const View& image, std::span<const Blend> rows,
-                  std::span<const Blend> columns) {
-  const auto in_fixed_point = [&](const View& fractions) {
-    const auto formula = [](Term x) { return lower::convert(x * (1 << kFractionBits), ir::Lane::I32); };
-    return builder.map("fractions", ElementType::I32, formula, fractions);
-  };
-  const auto mix = [](Term low, Term high, Term fraction) {
-    const Term start = low << kFractionBits;
-    return start + (high - low) * fraction;
-  };
-  const auto mix_and_round = [&](Term low, Term high, Term fraction) {
-    if (builder.type(image) == ElementType::I8)
-      return quantized::shift_right_rounding(mix(low, high, fraction), 2 * kFractionBits);
-    const std::array wide = {lower::convert(low, ir::Lane::I64), lower::convert(high, ir::Lane::I64),
-                             lower::convert(fraction, ir::Lane::I64)};
-    const Term sum = mix(wide[0], wide[1], wide[2]);
-    return lower::convert((sum - less(sum, 0) + (1 << (2 * kFractionBits - 1))) >> (2 * kFractionBits), ir::Lane::I32);
-  };
-  const Neighbors across = find_neighbors(builder, image, 2, columns);
-  const View wide =
-      builder.map("wide", ElementType::I32, mix, across.low, across.high, in_fixed_point(across.fractions));
-  const Neighbors down = find_neighbors(builder, wide, 1, rows);
-  return builder.map("resized", builder.type(image), mix_and_round, down.low, down.high,
-                     in_fixed_point(down.fractions));
-}
-
-// LiteRT takes these in floats. The order of its steps shows where a result lies near a tie.
-View blend_unsigned(lower::Builder& builder, const View& image, std::span<const Blend> rows,
-                    std::span<const Blend> columns) {
-  const Neighbors across = find_neighbors(builder, image, 2, columns);
-  const Neighbors left = find_neighbors(builder, across.low, 1, rows);
-  const Neighbors right = find_neighbors(builder, across.high, 1, rows);
-  const auto formula = [](Term top_left, Term bottom_left, Term top_right, Term bottom_right, Term down, Term along) {
-    const auto share = [](Term pixel, Term of_rows, Term of_columns) {
-      return lower::convert(pixel, ir::Lane::F32) * of_rows * of_columns;
-    };
-    const Term up = 1 - down;
-    const Term back = 1 - along;
-    Term sum = share(top_left, up, back);
-    sum = sum + share(bottom_left, down, back);
-    sum = sum + share(top_right, up, along);
-    sum = sum + share(bottom_right, down, along);
-    return lower::convert(floor(sum + 0.5), ir::Lane::I32);
-  };
-  return builder.map("resized", ElementType::U8, formula, left.low, left.high, right.low, right.high, left.fractions,
-                     across.fractions);
 }
 
 View resize_bilinearly(const Call& call) {
@@ -201,7 +127,8 @@ View resize_bilinearly(const Call& call) {
   const std::vector<Blend> rows = find_blends(height, is_signed);
   const std::vector<Blend> columns = find_blends(width, is_signed);
   if (call.is_quantized(0))
-    return (is_signed ? blend_signed : blend_unsigned)(call.builder, call.input(0), rows, columns);
+    return (is_signed ? quantized::blend_signed : quantized::blend_unsigned)(call.builder, call.input(0), rows,
+                                                                             columns);
   return lower::interpolate(call.builder, lower::interpolate(call.builder, call.input(0), 2, columns), 1, rows);
 }
 

@@ -187,7 +187,8 @@ class SubgraphImporter {
       if (tensors_.has_value(index)) fail("'{}' is given a value twice", tensors_.name(index));
       gap.outputs.push_back(tensors_.name(index));
       past_gap_.insert(index);
-      if (tensors_.can_arrive(index)) tensors_.arrive(index, shape_from_user(index));
+      const Shape shape = shape_from_user(index);
+      if (tensors_.can_arrive(index, shape)) tensors_.arrive(index, shape);
     }
     import_.draft.gaps.push_back(std::move(gap));
   }

@@ -122,10 +122,10 @@ std::optional<Quantization> Tensors::quantization(int32_t index) const {
   return all.size() == 1 ? std::optional(all.front()) : std::nullopt;
 }
 
-bool Tensors::can_arrive(int32_t index) const {
+bool Tensors::can_arrive(int32_t index, const Shape& shape) const {
   const schema::Quantization* stored = declared(index).quantization();
   return to_element_type(declared(index).type()) && (stored == nullptr || stored->details_type() == 0) &&
-         std::ranges::all_of(shape(index), [](int64_t extent) { return extent > 0; });
+         std::ranges::all_of(shape, [](int64_t extent) { return extent > 0; });
 }
 
 ir::TensorId Tensors::arrive(int32_t index, const Shape& shape) {

@@ -36,7 +36,7 @@ class Tensors {
   std::optional<Quantization> quantization(int32_t index) const;  // Unless it differs between channels.
 
   // Each tensor gets one value: from outside or from an operator that we lack, or else from an operator's lowering.
-  bool can_arrive(int32_t index) const;  // It is declared with a type and a shape that the IR has.
+  bool can_arrive(int32_t index, const Shape& shape) const;  // The IR has that shape, and the declared type.
   ir::TensorId arrive(int32_t index, const Shape& shape);
   void define(int32_t index, lower::Builder& builder, const View& value);
 
