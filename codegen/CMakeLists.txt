@@ -3,6 +3,7 @@ npu_library(npu_ir
     ir/compute.cc
     ir/expression.cc
     ir/graph.cc
+    ir/kernels.cc
     ir/pieces.cc
     ir/prune.cc
     ir/ranges.cc

@@ -4,6 +4,7 @@ npu_library(npu_disassemble
     data.cc
     decode.cc
     disassembler.cc
+    embedding.cc
     listing.cc
     model.cc
   USES npu_object npu_tflite)

@@ -11,7 +11,11 @@
 namespace npu::disassemble {
 
 ContentsWriter::ContentsWriter(Listing& listing)
-    : listing_(listing), cpu_(listing.object.cpu), layers_(listing.object.layers), state_(*cpu_.isa) {
+    : listing_(listing),
+      cpu_(listing.object.cpu),
+      layers_(listing.object.layers),
+      lines_(listing.object.lines),
+      state_(*cpu_.isa) {
   for (SectionId id = 0; listing.is_executable && id < listing.object.sections.size(); ++id) {
     const object::Section& section = listing.object.sections[id];
     for (const auto& [offset, symbol] : listing.labels(id)) {
@@ -108,10 +112,27 @@ void ContentsWriter::write_piece(const Piece& piece) {
                 kind.is_relative ? " - ." : "");
 }
 
+// As the C preprocessor writes them, so that errors and `-g` follow.
+void ContentsWriter::write_line_marker(uint32_t offset) {
+  const auto has_begun = [&](const object::LineMark& mark) {
+    return std::pair(mark.section, mark.offset) <= std::pair(id_, offset);
+  };
+  while (lines_.size() > 1 && has_begun(lines_[1])) lines_ = lines_.subspan(1);
+  if (lines_.empty() || lines_.front().section != id_) return;
+  append(listing_.text, "# {} \"", lines_.front().line);
+  for (const char c : listing_.object.source_files[lines_.front().file]) {
+    const bool ends_line = c == '\n' || c == '\r';
+    if (ends_line || c == '"' || c == '\\') listing_.text += '\\';
+    listing_.text += ends_line ? 'n' : c;
+  }
+  listing_.text += "\"\n";
+}
+
 void ContentsWriter::write_instruction(const Piece& piece) {
   constexpr int kDeepestIndent = 16;
   constexpr size_t kCommentColumn = 56;
   const Decoded decoded = decode_piece(*cpu_.isa, *section_, piece);
+  write_line_marker(piece.offset);
   if (piece.closes_loop) --depth_;
   std::string statement(Listing::kIndent.size() * std::min(depth_, kDeepestIndent), ' ');
   if (piece.opens_loop) ++depth_;

@@ -25,6 +25,7 @@ class ContentsWriter {
   void write_label(SymbolId symbol, uint32_t offset);
   void write_gap(uint32_t end);
   void write_piece(const Piece& piece);
+  void write_line_marker(uint32_t offset);
   void write_instruction(const Piece& piece);
   void write_explanation(const isa::Instruction& instruction);
   std::optional<std::string> spell_operand(const Piece& piece, const Decoded& decoded, int operand);
@@ -35,7 +36,8 @@ class ContentsWriter {
   const isa::Cpu& cpu_;
   std::map<std::pair<SpaceId, int64_t>, SymbolId> symbols_by_address_;  // Of an executable.
   std::span<const object::LayerMark> layers_;                           // Those not yet written.
-  isa::State state_;  // As if each instruction that is listed had run, once and in order.
+  std::span<const object::LineMark> lines_;  // From the one in force. An object read from a file has none.
+  isa::State state_;                         // As if each instruction that is listed had run, once and in order.
 
   // Of the section that is being written.
   SectionId id_ = 0;

@@ -18,8 +18,13 @@ bool is_identifier(std::string_view name) {
   return !name.empty() && name != "." && !llvm::isDigit(name.front()) && std::ranges::all_of(name, is_letter_or_digit);
 }
 
-Listing::Listing(object::Object program, std::optional<uint32_t> entry, const Options& listing_options)
-    : object(std::move(program)), is_executable(entry), options(listing_options), labels_(object.sections.size()) {
+Listing::Listing(object::Object program, std::optional<uint32_t> entry, const Options& listing_options,
+                 std::string label_prefix)
+    : object(std::move(program)),
+      is_executable(entry),
+      options(listing_options),
+      labels_(object.sections.size()),
+      label_prefix_(std::move(label_prefix)) {
   for (const isa::RegisterInfo& info : object.cpu.isa->registers) {
     register_names_.insert(info.name);
     register_names_.insert(info.aliases.begin(), info.aliases.end());
@@ -96,7 +101,7 @@ SymbolId Listing::label_at(SectionId section, uint32_t offset) {
 }
 
 SymbolId Listing::add_label(Symbol symbol) {
-  do symbol.name = format(".L{}", ++made_up_count_);
+  do symbol.name = format("{}{}", label_prefix_, ++made_up_count_);
   while (names_.contains(symbol.name));
   labels_[symbol.section].emplace(symbol.value, object.symbols.size());
   object.symbols.push_back(std::move(symbol));

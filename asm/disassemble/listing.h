@@ -18,8 +18,9 @@ using object::SymbolId;
 
 class Listing {
  public:
-  // `entry` is given for an executable.
-  Listing(object::Object program, std::optional<uint32_t> entry, const Options& listing_options);
+  // `entry` is given for an executable. The labels that are made up are `label_prefix` and a number.
+  Listing(object::Object program, std::optional<uint32_t> entry, const Options& listing_options,
+          std::string label_prefix = ".L");
 
   // Every symbol has a name of its own or none, and each relocation's symbol has one.
   object::Object object;
@@ -59,6 +60,7 @@ class Listing {
   std::vector<std::multimap<uint32_t, SymbolId>> labels_;  // By SectionId.
   std::unordered_set<std::string> names_;
   std::unordered_set<std::string_view> register_names_;
+  std::string label_prefix_;
   int made_up_count_ = 0;
 };
 

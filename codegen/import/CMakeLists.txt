@@ -7,6 +7,7 @@ npu_library(npu_import
     import.cc
     precision.cc
     refusal.cc
+    splice.cc
     tflite/binary.cc
     tflite/call.cc
     tflite/contents.cc

@@ -4,6 +4,7 @@
 // depend on are a reason to refuse the model, and they show where it could be cut instead.
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -26,6 +27,14 @@ struct Gap {
   std::optional<std::string> reason;  // Nothing if its only fault is to read what another gap makes.
   std::vector<std::string> inputs;    // Those that are not constant.
   std::vector<std::string> outputs;
+  std::string name;                  // The operator's own.
+  std::map<size_t, Port> constants;  // By their place among all its inputs. They are read only for a kernel.
+
+  bool is_named_by(const KernelOption& kernel) const;
+  bool is_named_by_any(std::span<const KernelOption> kernels) const;
+
+  // Adds it as the next input.
+  void add_constant(const std::string& tensor_name, const ir::Graph& graph, const std::function<ir::View()>& read);
 };
 
 // Each of the model's tensors that is not constant is in `graph` under a name that no other has, with the model's shape

@@ -4,6 +4,7 @@
 
 #include "codegen/import/draft.h"
 #include "codegen/import/onnx/importer.h"
+#include "codegen/import/splice.h"
 #include "codegen/import/tflite/importer.h"
 #include "codegen/text/nir.h"
 #include "support/base/file.h"
@@ -32,6 +33,10 @@ ir::Graph parse_model(ByteSpan bytes, const std::string& path, const ImportOptio
   Draft draft = is_nir(bytes, path) ? Draft{nir::parse(as_text(bytes), path, files)}
                                     : in_file(path, [&] { return read_draft(bytes, path, options); });
   if (files != nullptr) files->insert(files->end(), draft.files.begin(), draft.files.end());
+  for (const KernelOption& kernel : options.kernels) {
+    if (files != nullptr) files->insert(files->end(), {kernel.path, kernel.specification_path});
+    splice(draft, kernel, import_model(kernel.specification_path, {}, files));
+  }
   return in_file(path, [&] { return finish(std::move(draft), options); });
 }
 

@@ -16,6 +16,13 @@ struct Feedback {
   std::string input;
 };
 
+// A hand-written NPU program for the operators of this kind or name, and a model that computes the same.
+struct KernelOption {
+  std::string name;
+  std::string path;
+  std::string specification_path;
+};
+
 enum class Precision { F32, BF16 };
 
 // Whose rounding the quantized fully connected layers of a TFLite model follow.
@@ -26,6 +33,7 @@ struct ImportOptions {
   std::vector<std::string> inputs;      // The tensors at which to cut. With none, the model's own stay.
   std::vector<std::string> outputs;
   std::vector<Feedback> states;
+  std::vector<KernelOption> kernels;
   Precision precision = Precision::F32;
   Rounding rounding = Rounding::TfliteMicro;
 };

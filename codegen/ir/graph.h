@@ -162,12 +162,22 @@ struct State {
   std::shared_ptr<const Bytes> initial;
 };
 
+// A hand-written NPU program that stands in for the operators between some tensors. Other targets run those operators.
+// It goes by the tensors' names, which last through every pass, as codegen/ir/kernels.h explains.
+struct KernelCall {
+  std::string name;          // Of the model's operator.
+  std::string path;          // Of the assembly source.
+  std::vector<Port> inputs;  // A constant has its contents as `required`.
+  std::vector<Port> outputs;
+};
+
 struct Graph {
   std::vector<Tensor> tensors;
   std::vector<Operator> operators;  // Each reads only inputs, constants, and what earlier ones make.
   std::vector<TensorId> inputs;     // No tensor is listed twice, here or below.
   std::vector<TensorId> outputs;    // Each is made by an operator, and may also be read by others.
   std::vector<State> states;
+  std::vector<KernelCall> kernels;
 
   const Tensor& operator[](TensorId id) const { return tensors[id]; }
   TensorId add(Tensor tensor);

@@ -1,19 +1,22 @@
 npu_library(npu_backend
   SOURCES
     blocks.cc
+    calls.cc
     code.cc
     compile.cc
     emit.cc
     homes.cc
     instructions.cc
+    kernel_writer.cc
     layer.cc
     legalize.cc
     loops.cc
     moves.cc
     passes.cc
     print.cc
+    routine.cc
     selection.cc
     stages.cc
     states.cc
     tiling.cc
-  USES npu_assemble npu_link npu_lower npu_passes)
+  USES npu_assemble npu_disassemble npu_link npu_lower npu_passes)

@@ -1,11 +1,15 @@
 #include "codegen/npu/compile.h"
 
+#include <set>
+
 #include "asm/assemble/assembler.h"
 #include "asm/link/linker.h"
+#include "codegen/npu/kernel_writer.h"
 #include "codegen/npu/legalize.h"
 #include "codegen/npu/moves.h"
 #include "codegen/npu/program.h"
 #include "codegen/npu/states.h"
+#include "support/base/text.h"
 
 namespace npu::backend {
 namespace {
@@ -22,13 +26,15 @@ constexpr int64_t kTablesDivisor = 8;
 // Compiles the operators in order.
 class TaskMaker {
  public:
-  explicit TaskMaker(Program& program) : program_(program), emitter_(program.cpu) {}
+  explicit TaskMaker(Program& program) : program_(program), emitter_(program.cpu), kernels_(program.cpu) {}
 
   void add(const Layer& layer) {
     const Tiling tiling = choose_tiling(layer, program_.homes, program_.cpu, budget_);
     budget_.prefetch_cycles = tiling.cycles;
     const auto results = [](const Shape& axes) { return to_string(Shape(axes.begin(), axes.end() - kReducedAxes)); };
-    Task task{layer.name, layer.operands.back().view.tensor, format("layer {}", layers_++),
+    Task task{layer.name,
+              {layer.operands.back().view.tensor},
+              format("layer {}", layers_++),
               format("{}, as {} in tiles of {}", tensor_symbol(layer.operands.back().view.tensor), results(layer.space),
                      results(tiling.tile)),
               emitter_.emit(layer, tiling, 0)};
@@ -40,10 +46,32 @@ class TaskMaker {
     MoveCode move =
         emit_move(program_.cpu, program_.graph, program_.homes, op, format("move{}.", moves_), budget_.staging_bytes);
     if (move.code.body.empty()) return;
-    add({op.name(), op.output, format("move {}", moves_++),
-         format("{}, as {}", tensor_symbol(op.output), to_string(op.shape)), std::move(move.code),
+    add({op.name(),
+         {op.output},
+         format("move {}", moves_++),
+         format("{}, as {}", tensor_symbol(op.output), to_string(op.shape)),
+         std::move(move.code),
          std::move(move.sources)},
         move.staging_bytes);
+  }
+
+  // A kernel's buffers lie over all others, so nothing may be loaded for a later task before it.
+  void add(const Call& call) {
+    const std::string label = kernels_.add(call);
+    Statement statement{program_.cpu.isa->find_instruction(isa::Role::Call)};
+    add({call.kernel.name,
+         call.outputs,
+         label,
+         format("{}, from {}", join(call.outputs, " and ", tensor_symbol), string_literal(call.kernel.path)),
+         {.body = {statement.set("target", Address{label})}, .body_loads = true},
+         call.inputs,
+         /*calls_kernel=*/true},
+        0);
+  }
+
+  void finish() {
+    program_.kernels = kernels_.text();
+    program_.scratchpad_bytes = std::max(program_.scratchpad_bytes, kernels_.scratchpad_bytes());
   }
 
  private:
@@ -58,6 +86,7 @@ class TaskMaker {
 
   Program& program_;
   Emitter emitter_;
+  KernelWriter kernels_;
   // Half of what the resident activations leave goes to each, so that two tasks in a row have room together.
   Budget budget_{(program_.cpu.configuration.scratchpad_bytes - program_.homes.resident_bytes) / 2};
   int64_t offset_ = program_.homes.resident_bytes;
@@ -83,16 +112,26 @@ Program compile(const ir::Graph& graph, const isa::Cpu& cpu) {
     fail("models cannot be compiled for {}; only npu-as, npu-ld and npu-objdump support it", cpu.configuration.name);
   Program program{cpu, graph};
   gather_large_tables(program.graph, cpu.configuration.scratchpad_bytes / kTablesDivisor);
+  // No pass may run after this, since the placeholders for calls compute nothing.
+  const std::map<ir::TensorId, Call> calls = replace_specifications(program.graph);
   order_state_updates(program.graph, cpu.configuration.scratchpad_bytes / kSmallStateDivisor);
 
   // Layers come before homes, because they add tensors.
-  std::vector<std::variant<Layer, ir::Operator>> work;
-  for (const ir::Operator& op : program.graph.operators) {
-    op.only_copies() ? work.emplace_back(op) : work.emplace_back(make_layer(cpu, program.graph, op));
+  std::vector<std::variant<Layer, ir::Operator, Call>> work;
+  std::vector<size_t> kernel_steps;
+  for (size_t step = 0; step < program.graph.operators.size(); ++step) {
+    const ir::Operator& op = program.graph.operators[step];
+    if (const auto call = calls.find(op.output); call != calls.end()) {
+      kernel_steps.push_back(step);
+      if (op.output == call->second.outputs.front()) work.emplace_back(call->second);
+    } else {
+      op.only_copies() ? work.emplace_back(op) : work.emplace_back(make_layer(cpu, program.graph, op));
+    }
   }
-  program.homes = choose_homes(program.graph, cpu.configuration);
+  program.homes = choose_homes(program.graph, cpu.configuration, kernel_steps);
   TaskMaker maker(program);
   for (const auto& each : work) std::visit([&](const auto& kind) { maker.add(kind); }, each);
+  maker.finish();
   prefetch_constants(program.tasks);
   return program;
 }
@@ -118,11 +157,21 @@ std::string compile_to_assembly(const ir::Graph& graph, const isa::Cpu& cpu) {
 
 Bytes compile_to_object(const ir::Graph& graph, const isa::Cpu& cpu) {
   const Program program = compile(graph, cpu);
-  return assemble_listing(program, print_assembly(program, Constants::Included), false);
+  return assemble_listing(program, print_assembly(program, Constants::Included), !program.kernels.empty());
 }
 
 Bytes compile_to_executable(const ir::Graph& graph, const isa::Cpu& cpu) {
   return link::link_one(compile_to_object(graph, cpu), std::string(kProgramName));
+}
+
+std::vector<std::string> list_kernel_includes(const ir::Graph& graph, const isa::Cpu& cpu) {
+  std::set<std::string> paths;
+  for (const ir::KernelCall& kernel : graph.kernels) paths.insert(kernel.path);
+  std::set<std::string> files;
+  for (const std::string& path : paths) {
+    for (const std::string& file : read_routine(path, cpu).includes) files.insert(file);
+  }
+  return {files.begin(), files.end()};
 }
 
 MappedExecutable compile_to_mapped_executable(const ir::Graph& graph, const isa::Cpu& cpu) {

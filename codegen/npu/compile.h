@@ -13,11 +13,15 @@ std::string compile_to_assembly(const ir::Graph& graph, const isa::Cpu& cpu);
 Bytes compile_to_object(const ir::Graph& graph, const isa::Cpu& cpu);
 Bytes compile_to_executable(const ir::Graph& graph, const isa::Cpu& cpu);
 
+// The files that the graph's hand-written kernels include.
+std::vector<std::string> list_kernel_includes(const ir::Graph& graph, const isa::Cpu& cpu);
+
 // The lines of the assembly, counted from 1, that write an operator's output, and the symbol at which that lies.
 struct OperatorLines {
   ir::TensorId output = 0;
   std::string symbol;
   Interval lines;
+  std::optional<std::string> kernel_layer;  // If the lines call a hand-written kernel, whose code has its own.
 };
 
 // The same program with a line table, for those who watch it run.

@@ -35,13 +35,14 @@ int64_t place(const std::vector<Activation>& activations, Home::Kind kind, Homes
 
 }  // namespace
 
-Homes choose_homes(const ir::Graph& graph, const Configuration& configuration) {
+Homes choose_homes(const ir::Graph& graph, const Configuration& configuration, std::span<const size_t> kernel_steps) {
   const int64_t capacity = configuration.scratchpad_bytes * 5 / 8;
   // No instruction needs more than its elements' own alignment.
   Homes homes{std::vector<Home>(graph.tensors.size()), plan::share_storage(graph, 1)};
   std::vector<Activation> resident;
   std::vector<Activation> spilled;
   std::vector<int64_t> live_bytes(graph.operators.size());
+  for (const size_t step : kernel_steps) live_bytes[step] = capacity;
   for (const Activation& activation : find_activations(graph, homes)) {
     const auto [bytes, steps] = activation.block;
     const std::span during = std::span(live_bytes).subspan(steps.min, steps.max - steps.min + 1);

@@ -30,6 +30,7 @@ struct Homes {
   bool is_resident(ir::TensorId tensor) const { return of[tensor].kind == Home::Kind::Scratchpad; }
 };
 
-Homes choose_homes(const ir::Graph& graph, const Configuration& configuration);
+// The operators at `kernel_steps` need the whole chip, so no tensor is resident across them.
+Homes choose_homes(const ir::Graph& graph, const Configuration& configuration, std::span<const size_t> kernel_steps);
 
 }  // namespace npu::backend

@@ -1,5 +1,5 @@
 // Prints a program as assembly for people to read, and for the assembler: its ports and buffers, its tasks' code in
-// plain order, its constants and its state.
+// plain order, its constants, its state and its hand-written kernels.
 
 #include <algorithm>
 #include <set>
@@ -32,6 +32,7 @@ class Printer {
     if (const auto* halt = program_.cpu.isa->find_instruction(isa::Role::Halt)) append(out_, "  {}\n", halt->mnemonic);
     print_constants();
     print_states();
+    out_ += program_.kernels;
     return {std::move(out_), std::move(operators_)};
   }
 
@@ -82,7 +83,10 @@ class Printer {
              string_literal(tasks[i].name));
       const int64_t first_line = count_lines() + 1;
       print_code(tasks[i].code.body);
-      operators_.push_back({tasks[i].output, tensor_symbol(tasks[i].output), {first_line, count_lines()}});
+      const auto layer = tasks[i].calls_kernel ? std::optional(tasks[i].name) : std::nullopt;
+      for (const ir::TensorId output : tasks[i].outputs) {
+        operators_.push_back({output, tensor_symbol(output), {first_line, count_lines()}, layer});
+      }
     }
   }
 

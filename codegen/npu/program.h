@@ -12,13 +12,14 @@ namespace npu::backend {
 // The code for one operator.
 struct Task {
   std::string name;  // The operator's.
-  ir::TensorId output = 0;
-  std::string title;                  // "Layer 3".
+  std::vector<ir::TensorId> outputs;
+  std::string title;                  // "layer 3".
   std::string summary;                // What it does, for those who read the assembly.
   LayerCode code;                     // Its slots count from the start of its staging.
   std::vector<ir::TensorId> tensors;  // At least the constants that it reads.
-  Interval staging;                   // Its bytes of the scratchpad, with the end left out.
-  size_t prologue_at = 0;             // The task, this or an earlier one, before whose body its prologue goes.
+  bool calls_kernel = false;
+  Interval staging;        // Its bytes of the scratchpad, with the end left out.
+  size_t prologue_at = 0;  // The task, this or an earlier one, before whose body its prologue goes.
 };
 
 struct Program {
@@ -26,6 +27,7 @@ struct Program {
   ir::Graph graph;
   Homes homes;
   std::vector<Task> tasks;
+  std::string kernels;  // The assembly of the hand-written ones that tasks call.
   int64_t scratchpad_bytes = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/ir/kernels.h"
 #include "codegen/ir/verify.h"
 #include "support/base/diagnostic.h"
 
@@ -41,11 +42,13 @@ constexpr Pass kPasses[] = {
 }  // namespace
 
 ir::Graph optimize(ir::Graph graph, const PassOptions& options) {
+  const ir::OwnPorts own_ports = ir::cut_at_kernels(graph);
   for (const Pass& pass : kPasses) {
     if (pass.fuses && !options.fuses) continue;
     pass.run(graph);
     if (options.after_each != nullptr) options.after_each(pass.name, graph);
   }
+  ir::join_at_kernels(graph, own_ports);
   with_context("this is a bug in the optimiser, please report it", [&] { ir::verify(graph); });
   return graph;
 }

@@ -26,7 +26,8 @@ Remarks remarks_for_npu(const ir::Graph& graph, const isa::Cpu& cpu) {
   for (const ir::Operator& op : graph.operators)
     remarks[op.output] = op.only_copies() ? kInPlace : "has no code of its own";
   for (const backend::Task& task : program.tasks) {
-    remarks[task.output] = format("{}; {}", task.title, describe(program.homes.of[task.output].kind));
+    for (const ir::TensorId id : task.outputs)
+      remarks[id] = format("{}; {}", task.title, describe(program.homes.of[id].kind));
   }
   return remarks;
 }

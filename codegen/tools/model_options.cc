@@ -25,6 +25,8 @@ cl::list<std::string> inputs("inputs", cl::value_desc("A,B,..."), cl::desc("Star
 cl::list<std::string> outputs("outputs", cl::value_desc("A,B,..."), cl::desc("End at these tensors"), ours);
 cl::list<std::string> states("state", cl::value_desc("OUT=IN"), ours,
                              cl::desc("Feed an output back as the next sample's input"));
+cl::list<std::string> kernels("kernel", cl::value_desc("NAME=kernel.s,spec.nir"), ours,
+                              cl::desc("Run this on the NPU in place of an operator, and its specification elsewhere"));
 cl::opt<Precision> precision("precision", cl::desc("What float layers multiply"), cl::init(Precision::F32), ours,
                              cl::values(clEnumValN(Precision::F32, "f32", "The model's own numbers (the default)"),
                                         clEnumValN(Precision::BF16, "bf16", "Those rounded to bfloat16")));
@@ -50,6 +52,16 @@ std::optional<Shape> parse_shape(llvm::StringRef text) {
   return shape;
 }
 
+// A name may hold '=' too, and a path seldom does.
+KernelOption parse_kernel(const std::string& text) {
+  const auto [before, specification] = llvm::StringRef(text).rsplit(',');
+  const auto [name, path] = before.rsplit('=');
+  if (name.empty() || path.empty() || specification.empty()) {
+    throw UsageError(format("--kernel takes NAME=kernel.s,spec.nir, not '{}'", text));
+  }
+  return {name.str(), path.str(), specification.str()};
+}
+
 void print_if_chosen(std::string_view pass, const ir::Graph& graph) {
   if (!llvm::is_contained(printed_passes, pass) && !llvm::is_contained(printed_passes, kAll)) return;
   llvm::errs() << format("# After {}:\n{}\n", pass, nir::print(graph, nir::LargeConstants::LeftOut));
@@ -69,6 +81,12 @@ ImportOptions chosen_import_options() {
     const auto [output, input] = llvm::StringRef(text).split('=');
     if (output.empty() || input.empty()) throw UsageError(format("--state takes OUT=IN, not '{}'", text));
     options.states.push_back({output.str(), input.str()});
+  }
+  for (const std::string& text : kernels) {
+    const KernelOption kernel = parse_kernel(text);
+    if (std::ranges::count(options.kernels, kernel.name, &KernelOption::name) > 0)
+      throw UsageError(format("--kernel has '{}' twice", kernel.name));
+    options.kernels.push_back(kernel);
   }
   return options;
 }

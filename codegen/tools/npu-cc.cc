@@ -90,6 +90,7 @@ ExitStatus compile(Diagnostics& /*diagnostics*/) {
   const PassOptions passes = chosen_pass_options();
   const isa::Cpu cpu = isa::chosen_cpu();
   Model model = read_chosen_model(model_path);
+  if (target == Target::Npu) llvm::append_range(model.files, backend::list_kernel_includes(model.graph, cpu));
   std::vector<std::string> sources = isa::with_cpu_file(model.files);
   std::erase(sources, "-");
   check_destinations(sources);

@@ -47,7 +47,7 @@ class Model:
         self.graph = table("SubGraph", tensors=[], inputs=[], outputs=[], operators=[])
         self.other_graphs: list[Any] = []
         self.buffers = [table("Buffer")]
-        self.codes: list[int] = []
+        self.codes: list[tuple[int, str | None]] = []
 
     def tensor(self, name: str, shape: Sequence[int], scale: float, zero_point: int, element: str = "int8") -> Tensor:
         """For an operator to make. With a scale of 0, it is not quantized."""
@@ -77,7 +77,9 @@ class Model:
         return tensor
 
     def operator(self, kind: str, inputs: Sequence[Tensor], result: Tensor, options: Any = None) -> Tensor:
-        code = getattr(schema.BuiltinOperator, kind)
+        """A kind that is not one of TFLite's own is a custom operator's code."""
+        builtin = getattr(schema.BuiltinOperator, kind, None)
+        code = (schema.BuiltinOperator.CUSTOM, kind) if builtin is None else (builtin, None)
         if code not in self.codes:
             self.codes.append(code)
         operands = [tensor.index for tensor in inputs]
@@ -90,7 +92,10 @@ class Model:
 
     def serialize(self, outputs: Sequence[Tensor]) -> bytes:
         self.graph.outputs = [tensor.index for tensor in outputs]
-        codes = [table("OperatorCode", builtinCode=code, deprecatedBuiltinCode=min(code, 127)) for code in self.codes]
+        codes = [
+            table("OperatorCode", builtinCode=code, deprecatedBuiltinCode=min(code, 127), customCode=custom)
+            for code, custom in self.codes
+        ]
         graphs = [self.graph, *self.other_graphs]
         model = table("Model", version=3, operatorCodes=codes, subgraphs=graphs, buffers=self.buffers)
         builder = flatbuffers.Builder()

@@ -95,11 +95,18 @@ TensorMap::TensorMap(const Executable& executable, const ir::Graph& graph,
                         is_copy[op.output]});
   }
 
-  for (const auto& [address, origin] : executable.lines) {
-    const int64_t line = compiled_line(origin).value_or(0);
-    const auto op = std::ranges::partition_point(operators, [&](const auto& each) { return each.lines.max < line; });
-    const bool is_inside = op != operators.end() && op->lines.contains(line);
-    made_from_[address] = std::span(tensors_).subspan(op - operators.begin(), is_inside ? 1 : 0);
+  std::map<std::string_view, int64_t> calling_lines;
+  for (const backend::OperatorLines& op : operators) {
+    if (op.kernel_layer) calling_lines[*op.kernel_layer] = op.lines.min;
+  }
+  for (const auto* origins : {&executable.lines, &executable.layers}) {
+    for (const auto& [address, text] : *origins) {
+      const std::optional<int64_t> own = compiled_line(emu::origin_of(executable.lines, address));
+      const int64_t line = own ? *own : calling_lines[emu::origin_of(executable.layers, address)];
+      const auto first = std::ranges::partition_point(operators, [&](const auto& op) { return op.lines.max < line; });
+      const auto last = std::find_if(first, operators.end(), [&](const auto& op) { return op.lines.min > line; });
+      made_from_[address] = std::span(tensors_).subspan(first - operators.begin(), last - first);
+    }
   }
 }
 

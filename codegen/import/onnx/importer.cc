@@ -118,9 +118,15 @@ class Importer {
 
   // Of the outputs from `first` on.
   void leave_gap(const proto::Node& source, int first, const std::optional<std::string>& reason) {
-    Gap gap = {kind_of(source), reason};
+    Gap gap = {.kind = kind_of(source), .reason = reason, .name = name_of(source)};
     for (const std::string& name : source.inputs()) {
-      if (!name.empty() && !scope_.is_constant(name)) gap.inputs.push_back(name);
+      if (name.empty()) continue;
+      if (!scope_.is_constant(name)) {
+        gap.inputs.push_back(name);
+      } else if (gap.is_named_by_any(options_.kernels)) {
+        Builder builder = scope_.builder(name);
+        gap.add_constant(name, draft_.graph, [&] { return elements(builder, scope_.value(name)); });
+      }
     }
     for (const std::string& name : source.outputs() | std::views::drop(first)) {
       if (name.empty()) continue;

@@ -180,8 +180,15 @@ class SubgraphImporter {
   }
 
   void add_gap(const schema::Operator& op, Gap gap) {
+    if (const std::vector<int32_t> outputs = to_vector(op.outputs()); !outputs.empty())
+      gap.name = tensors_.name(outputs[0]);
     for (const int32_t index : to_vector(op.inputs())) {
-      if (index != -1 && !tensors_.is_constant(index)) gap.inputs.push_back(tensors_.name(index));
+      if (index == -1) continue;
+      if (!tensors_.is_constant(index)) {
+        gap.inputs.push_back(tensors_.name(index));
+      } else if (gap.is_named_by_any(import_.options.kernels)) {
+        gap.add_constant(tensors_.name(index), import_.draft.graph, [&] { return tensors_.read(index); });
+      }
     }
     for (const int32_t index : to_vector(op.outputs())) {
       if (tensors_.has_value(index)) fail("'{}' is given a value twice", tensors_.name(index));

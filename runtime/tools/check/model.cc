@@ -29,6 +29,9 @@ cl::list<std::string> dump_specs("dump", cl::value_desc("TENSOR=FILE"), cl::cat(
                                  cl::desc("Check a tensor from a board or a simulation: .npy, .hex or bare bytes"));
 
 void check_usage() {
+  if (given(reduce_folder) && !chosen_import_options().kernels.empty()) {
+    throw UsageError("--reduce does not go with --kernel, whose shapes are fixed");
+  }
   if (!(tolerance >= 0)) throw UsageError("--atol must not be negative");
   if (given(tolerance) && !given(expected_paths)) throw UsageError("--atol needs --expect");
   if (given(samples, seed) && given(input_paths)) {

@@ -113,6 +113,14 @@ TEST_CASE("a move or a gather of any rank and strides is exact between any two h
   }
 }
 
+TEST_CASE("the sweeps of moves and state are exact with another seed") {
+  for (const char* name : {"moves", "shared_storage", "large_moves", "gathers", "states"}) {
+    for (const testing::Case& test : testing::sweep(name, 2)) {
+      for (const char* cpu : {"pulse-256", "pulse-1k", "pulse-4k"}) check_exact(test, isa::find_cpu(cpu));
+    }
+  }
+}
+
 TEST_CASE("contiguous slices and concatenations of activations take no instruction") {
   Model model;
   const View x = model.doubled(model.input({5, 7}));

@@ -1,0 +1,108 @@
+#include "codegen/npu/kernel_writer.h"
+
+#include <algorithm>
+
+#include <llvm/BinaryFormat/ELF.h>
+
+#include "asm/disassemble/embedding.h"
+#include "codegen/ir/kernels.h"
+#include "codegen/npu/emit.h"
+#include "isa/lib/syntax.h"
+#include "support/base/format.h"
+#include "support/base/text.h"
+
+namespace npu::backend {
+namespace {
+
+using namespace llvm::ELF;
+using isa::Role;
+using object::SectionId;
+
+constexpr SpaceId kScratchpadSpace = kGlobalSpace + 1;
+
+bool differs_between_calls(const object::Section& section) {
+  const bool is_state = (section.flags & SHF_WRITE) != 0 && section.type != SHT_NOBITS;
+  return is_state || (section.flags & SHF_EXECINSTR) != 0 || !section.relocations.empty();
+}
+
+void bind_ports(const object::Object& object, bool outputs, const Call& call, disassemble::Embedding& embedding) {
+  std::vector<Port> ports;
+  std::vector<SectionId> sections;
+  for (const auto& [port, is_output, symbol] : object.ports) {
+    if (is_output != outputs) continue;
+    ports.push_back(port);
+    sections.push_back(object.symbols[symbol].section);
+  }
+  const ir::KernelCall& kernel = call.kernel;
+  ir::check_kernel_ports(outputs ? "output" : "input", ports, outputs ? kernel.outputs : kernel.inputs, kernel,
+                         kernel.path);
+  for (size_t i = 0; i < sections.size(); ++i) {
+    embedding.places[sections[i]] = tensor_symbol(outputs ? call.outputs[i] : call.inputs[i]);
+  }
+}
+
+}  // namespace
+
+std::string KernelWriter::add(const Call& call) {
+  auto& [routine, shared_places] = find_kernel(call.kernel.path);
+  const std::string label = format("kernel{}", calls_++);
+  disassemble::Embedding embedding = {label + ".", shared_places};
+  for (const bool outputs : {false, true}) bind_ports(routine.object, outputs, call, embedding);
+  write_entry(label, routine, format("{}+{}", embedding.start_of(routine.entry_section), routine.entry_offset));
+
+  object::Object object = routine.object;
+  object.layers.clear();
+  for (SectionId id = 0; id < object.sections.size(); ++id) {
+    if ((object.sections[id].flags & SHF_EXECINSTR) != 0) object.layers.push_back({id, 0, call.kernel.name});
+    if (!differs_between_calls(object.sections[id]) && !embedding.places.contains(id))
+      shared_places[id] = embedding.start_of(id);
+  }
+  append(bodies_, "\n# The body of {}, from {}.\n{}", label, string_literal(call.kernel.path),
+         disassemble::list_embedded(std::move(object), embedding));
+  return label;
+}
+
+// The bodies go last, because the lines that follow one count as its source's.
+std::string KernelWriter::text() const {
+  if (calls_ == 0) return {};
+  return "\n# The kernels, already scheduled. Each starts as a program does, and ends with the engines idle.\n"
+         "  .text\n  .sync manual\n" +
+         entries_ + bodies_;
+}
+
+KernelWriter::Kernel& KernelWriter::find_kernel(const std::string& path) {
+  if (const auto known = kernels_.find(path); known != kernels_.end()) return known->second;
+  Kernel& kernel = kernels_[path] = {read_routine(path, cpu_)};
+  std::map<SpaceId, int64_t> used_bytes;
+  const std::vector<object::Section>& sections = kernel.routine.object.sections;
+  for (SectionId id = 0; id < sections.size(); ++id) {
+    const SpaceId space = sections[id].space;
+    if (space == kGlobalSpace) continue;
+    const int64_t offset = round_up(used_bytes[space], sections[id].alignment);
+    kernel.shared_places[id] = format("{} + {}", space == kScratchpadSpace ? "scratchpad" : kAccumulatorSymbol, offset);
+    used_bytes[space] = offset + sections[id].size();
+  }
+  scratchpad_bytes_ = std::max(scratchpad_bytes_, used_bytes[kScratchpadSpace]);
+  return kernel;
+}
+
+void KernelWriter::write_entry(const std::string& label, const Routine& routine, const std::string& start) {
+  const isa::Isa& isa = *cpu_.isa;
+  const auto write = [&](const isa::InstructionInfo* info, std::vector<Argument> numbers) {
+    const isa::Instruction instruction = isa::shortest_form(Statement{info, std::move(numbers)}.instruction());
+    append(entries_, "  {}\n", isa::to_string(isa, instruction));
+  };
+  append(entries_, "{}:\n", label);
+  for (const isa::RegisterId id : routine.registers_read) {
+    if (!isa.registers[id].is_zero) write(find_arithmetic(isa, Role::Add), {{0, id}, {1, 0}, {2, 0}});
+  }
+  append(entries_, "  {} {}\n", isa.find_instruction(Role::Call)->mnemonic, start);
+  const int64_t engines = std::ssize(isa.engines) - 1;
+  for (int64_t engine = 1; engine <= engines; ++engine) {
+    write(isa.find_instruction(Role::Signal), {{0, engine}, {1, routine.spare_event}});
+  }
+  write(isa.find_instruction(Role::Wait), {{0, isa::kScalarUnit}, {1, routine.spare_event}, {2, engines}});
+  write(isa.find_instruction(Role::Return), {});
+}
+
+}  // namespace npu::backend
