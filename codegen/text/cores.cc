@@ -18,10 +18,10 @@ ir::View tensor_of_rank(Formula& formula, Arguments& arguments, std::string_view
 }
 
 // Of `[a, b]`, or of one thing that stands for both.
-const Syntax& half_of(const Syntax& pair, int index) {
-  if (pair.kind != Syntax::Kind::List) return pair;
-  if (pair.items.size() != 2) fail_on(pair.text, "expected one number, or a list of two");
-  return pair.items[index];
+const Syntax* half_of(const Syntax* pair, int index) {
+  if (pair->kind != Syntax::Kind::List) return pair;
+  if (pair->items.size() != 2) fail_on(pair->text, "expected one number, or a list of two");
+  return &pair->items[index];
 }
 
 struct Slide {
@@ -38,16 +38,16 @@ Slide read_slide(Arguments& arguments, const Shape& image, const Shape& taps) {
   for (const int index : {0, 1}) {
     const int64_t extent = image[1 + index];
     lower::PaddedAxis axis = {{.taps = taps[index]}};
-    if (stride != nullptr) axis.slide.stride = read_integer(half_of(*stride, index));
-    if (dilation != nullptr) axis.slide.dilation = read_integer(half_of(*dilation, index));
+    if (stride != nullptr) axis.slide.stride = read_integer(*half_of(stride, index));
+    if (dilation != nullptr) axis.slide.dilation = read_integer(*half_of(dilation, index));
     ir::verify(axis.slide);
     if (padding != nullptr && padding->kind == Syntax::Kind::Word) {
       if (read_choice(*padding, std::array<std::string_view, 2>{"valid", "same"}) == 1) {
         axis = lower::pad_same(axis.slide, extent);
       }
     } else if (padding != nullptr) {
-      axis.slide.pad_before = read_integer(half_of(half_of(*padding, index), 0));
-      axis.pad_after = read_integer(half_of(half_of(*padding, index), 1));
+      axis.slide.pad_before = read_integer(*half_of(half_of(padding, index), 0));
+      axis.pad_after = read_integer(*half_of(half_of(padding, index), 1));
     }
     const int64_t room = axis.slide.pad_before + extent + axis.pad_after - axis.slide.reach();
     if (room < 0) fail("a window that reaches over {} does not fit in {}", axis.slide.reach(), to_string(image));
@@ -91,7 +91,7 @@ Operand pooling(Formula& formula, Arguments& arguments) {
   const ir::Reducer reducer = read_reducer(arguments);
   const Syntax& window = arguments.required("window");
   const Slide slide =
-      read_slide(arguments, input.shape, {read_integer(half_of(window, 0)), read_integer(half_of(window, 1))});
+      read_slide(arguments, input.shape, {read_integer(*half_of(&window, 0)), read_integer(*half_of(&window, 1))});
   return formula.core(ir::Pooling{input, slide.rows, slide.columns, reducer}, slide.results);
 }
 

@@ -118,9 +118,11 @@ auto need(const Parser& parser, const char* what) {
 //===-- Tokens ------------------------------------------------------------===//
 
 // Text that was pasted from a page or joined from several files has no-break spaces and byte order marks in it.
-const auto blank = char_(std::string(" \t\r\n\f\v")) | "\xc2\xa0" | "\xef\xbb\xbf" | ('#' >> *(char_ - x3::eol));
+const auto invisible = lit("\xc2\xa0") | "\xef\xbb\xbf";
+const auto blank = char_(std::string(" \t\r\n\f\v")) | invisible | ('#' >> *(char_ - x3::eol));
 
-const auto letter = char_('a', 'z') | char_('A', 'Z') | '_';
+// Other bytes of UTF-8 sequences count as letters.
+const auto letter = char_('a', 'z') | char_('A', 'Z') | '_' | (char_('\x80', '\xff') - invisible);
 const auto digit = char_('0', '9');
 const auto word_character = letter | digit | '.';
 

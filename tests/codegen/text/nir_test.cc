@@ -255,6 +255,7 @@ TEST_CASE("a file reads the same however it was saved") {
     CHECK(nir::has_header(text));
     CHECK(nir::print(nir::parse(text, "a.nir")) == expected);
   }
+  CHECK(evaluate("gr\xc3\xb6\xc3\x9f = 3\ny = gr\xc3\xb6\xc3\x9f\xc2\xa0+ 1") == "i32[] 4");
   CHECK(!nir::has_header("nirvana 1"));
 }
 
