@@ -10,7 +10,7 @@ namespace {
 std::string section(std::string_view title, std::string_view page, const std::vector<SupportedOperator>& operators) {
   std::string text = format("\n## {0}\n\nThere are {1}. [{0} models]({2}) has the rules that they share.\n\n", title,
                             operators.size(), page);
-  text += "| Operator | Types | Notes |\n| --- | --- | --- |\n";
+  text += "| Operator | Types of the first input | Notes |\n| --- | --- | --- |\n";
   for (const SupportedOperator& op : operators) append(text, "| `{}` | {} | {} |\n", op.name, op.types, op.notes);
   return text;
 }

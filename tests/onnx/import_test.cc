@@ -60,15 +60,6 @@ TEST_CASE("the fixtures hold every operator") {
   }
 }
 
-TEST_CASE("the manual has the table of operators") {
-  std::string table = "| Operator | First input | Notes |\n| --- | --- | --- |\n";
-  for (const SupportedOperator& op : onnx::supported_operators()) {
-    append(table, "| `{}` | {} |{}{} |\n", op.name, op.types, op.notes.empty() ? "" : " ", op.notes);
-  }
-  const FileContents page = read_file(source_path("docs/onnx.md"));
-  CHECK_MESSAGE(page.text().ends_with(table), "docs/onnx.md must end with:\n", table);
-}
-
 TEST_CASE("a model is known without its name, and a FlatBuffer is not taken for one") {
   CHECK(onnx::is_model(read_file(fixture("opset9")).bytes(), "-"));
   CHECK(!onnx::is_model(Bytes{8, 0, 0, 0, 'T', 'F', 'L', '3'}, "-"));

@@ -34,7 +34,7 @@ FAILED = "FAILED"
 
 
 def documented_operators() -> set[str]:
-    page = (Path(__file__).parents[2] / "docs/onnx.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/operators.md").read_text().partition("## ONNX")[2]
     return set(re.findall(r"^\| `?([\w.]+)`? \|", page, re.MULTILINE))
 
 

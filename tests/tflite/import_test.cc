@@ -290,15 +290,6 @@ TEST_CASE("the fixtures hold every operator") {
   for (const SupportedOperator& op : tflite::supported_operators()) CHECK_MESSAGE(seen.contains(op.name), op.name);
 }
 
-TEST_CASE("the manual has the table of operators") {
-  std::string table = "| Operator | Types | Notes |\n| --- | --- | --- |\n";
-  for (const SupportedOperator& op : tflite::supported_operators()) {
-    append(table, "| `{}` | {} |{}{} |\n", op.name, op.types, op.notes.empty() ? "" : " ", op.notes);
-  }
-  const FileContents page = read_file(source_path("docs/tflite.md"));
-  CHECK_MESSAGE(page.text().ends_with(table), "docs/tflite.md must end with:\n", table);
-}
-
 TEST_CASE("an input may be an output, and an output may be listed twice") {
   const EditableModel m;
   m.graph.outputs = {m.index("image"), m.index("logits"), m.index("logits")};
