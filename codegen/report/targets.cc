@@ -15,7 +15,7 @@ constexpr std::string_view kInPlace = "costs nothing: its elements are made in p
 std::string_view describe(backend::Home::Kind home) {
   if (home == backend::Home::Kind::Scratchpad) return "the result stays in the scratchpad";
   if (home == backend::Home::Kind::Own) return "the result goes to its own buffer in global memory";
-  return "the result goes through global memory, for want of room in the scratchpad";
+  return "the result goes through global memory: the scratchpad is full, or a hand-written kernel needs it";
 }
 
 }  // namespace
