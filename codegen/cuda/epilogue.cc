@@ -32,7 +32,7 @@ std::set<int32_t> sides_read_by(const ir::Expression& expression, Opcode opcode)
 class ExpressionWriter {
  public:
   ExpressionWriter(const ir::Graph& graph, const ir::Operator& op)
-      : graph_(graph), op_(op), ranges_(node_ranges(graph, op)) {}
+      : graph_(graph), op_(op), ranges_(node_ranges(graph, op)), floors_(find_floors()) {}
 
   // The lambda's statements.
   std::string body() const {
@@ -41,7 +41,7 @@ class ExpressionWriter {
     for (ir::NodeId id = 0; id <= result; ++id) {
       const ir::Node& node = op_.expression[id];
       if (arity(node.opcode) > 0)
-        append(text, "    const {} {} = {};\n", lane_type(node.lane), operand(id), operation(node));
+        append(text, "    const {} {} = {};\n", lane_type(node.lane), operand(id), operation(id));
     }
     return text + format("    return {};\n", operand(result));
   }
@@ -62,6 +62,30 @@ class ExpressionWriter {
     return bounds.contains(value_range(graph_[op_.output].type.element)) ? last.arguments[0] : op_.expression.result();
   }
 
+  // For each i32 node, a value such that it and all below it give the same output.
+  std::vector<int64_t> find_floors() const {
+    std::vector<int64_t> floors(op_.expression.nodes.size(), scalar::kMax);
+    const ElementType output = graph_[op_.output].type.element;
+    floors.back() = ir::lane_of(output) == ir::Lane::I32 ? value_range(output).min : scalar::kMin;
+    for (ir::NodeId id = op_.expression.result(); id >= 0; --id) {
+      const ir::Node& node = op_.expression[id];
+      for (int i = 0; i < arity(node.opcode); ++i) {
+        int64_t& floor = floors[node.arguments[i]];
+        floor = std::min(floor, i == 0 ? floor_of_first_argument(node, floors[id]) : scalar::kMin);
+      }
+    }
+    return floors;
+  }
+
+  int64_t floor_of_first_argument(const ir::Node& node, int64_t floor) const {
+    if (node.lane != ir::Lane::I32 || arity(node.opcode) < 2) return scalar::kMin;
+    const Interval first = ranges_[node.arguments[0]];
+    const Interval second = ranges_[node.arguments[1]];
+    if (node.opcode == Opcode::Clamp || node.opcode == Opcode::Maximum) return std::max(floor, second.min);
+    const bool adds_without_wrapping = node.opcode == Opcode::Add && first.min + second.min >= scalar::kMin;
+    return adds_without_wrapping ? floor - second.max : scalar::kMin;
+  }
+
   std::string operand(ir::NodeId id) const {
     const ir::Node& node = op_.expression[id];
     if (node.opcode == Opcode::Core) return "core";
@@ -70,9 +94,10 @@ class ExpressionWriter {
     return format("v{}", id);
   }
 
-  std::string operation(const ir::Node& node) const {
+  std::string operation(ir::NodeId id) const {
+    const ir::Node& node = op_.expression[id];
     const std::string arguments =
-        join(std::span(node.arguments).first(arity(node.opcode)), ", ", [&](ir::NodeId id) { return operand(id); });
+        join(std::span(node.arguments).first(arity(node.opcode)), ", ", [&](ir::NodeId each) { return operand(each); });
     if (node.opcode == Opcode::Table) {
       return format("look_up<{}>(side{}, {})", element_count(op_.sides[node.value].shape), node.value, arguments);
     }
@@ -80,7 +105,9 @@ class ExpressionWriter {
       return format("{}({})", conversion(op_.expression[node.arguments[0]].lane, node.lane), arguments);
     }
     if (node.opcode == Opcode::Rescale && ranges_[node.arguments[1]].min >= 0) {
-      return format("quick_rescale<{}>({})", ranges_[node.arguments[2]].max < 0, arguments);
+      const bool shifts_right = ranges_[node.arguments[2]].max < 0;
+      if (shifts_right && floors_[id] >= 0) return format("rescale_above_zero({})", arguments);
+      return format("quick_rescale<{}>({})", shifts_right, arguments);
     }
     if (node.lane == ir::Lane::I32) return format("scalar::{}({})", name(node.opcode), arguments);
     return format("scalar::{}::{}({})", name(node.lane), name(node.opcode), arguments);
@@ -89,6 +116,7 @@ class ExpressionWriter {
   const ir::Graph& graph_;
   const ir::Operator& op_;
   std::vector<Interval> ranges_;
+  std::vector<int64_t> floors_;
 };
 
 // The C++ object that reads a side input, with an `Along` for each run of row dimensions that the side has in full.

@@ -17,6 +17,13 @@ NPU_SCALAR I32 quick_rescale(I32 x, I32 multiplier, I32 shift) {
   return (halves + rounds) >> rounds;
 }
 
+// The same where the shift is negative, and results below zero need only not be above it, as before a ReLU. Ties may
+// then all go upward, and so both roundings are one addend of the product.
+NPU_SCALAR I32 rescale_above_zero(I32 x, I32 multiplier, I32 shift) {
+  const I64 roundings = (I64{1} << 30) + (I64{1} << (30 - shift));
+  return static_cast<I32>((I64{x} * multiplier + roundings) >> 32) >> (-1 - shift);
+}
+
 template <U32 kEntries, typename T>
 NPU_DEVICE Lane<T> look_up(const T* table, I32 index) {
   return widen(table[scalar::clamp(index, 0, kEntries - 1)]);

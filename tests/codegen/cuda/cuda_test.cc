@@ -134,7 +134,7 @@ TEST_SUITE("host") {
     }
   }
 
-  TEST_CASE("the quick rescale equals the one that defines it") {
+  TEST_CASE("the quick rescales equal the one that defines them") {
     CaseMaker make{"rescale", 0, Random(1)};
     const auto value = [&](Interval range) {
       return static_cast<int32_t>(make.random.one_in(2) ? make.any_value(range) : make.extreme_value(range));
@@ -147,6 +147,7 @@ TEST_SUITE("host") {
         const int32_t expected = scalar::rescale(x, multiplier, shift);
         if (cuda::quick_rescale<false>(x, multiplier, shift) != expected) ++differences;
         if (shift < 0 && cuda::quick_rescale<true>(x, multiplier, shift) != expected) ++differences;
+        if (shift < 0 && std::max(cuda::rescale_above_zero(x, multiplier, shift), 0) != std::max(expected, 0)) ++differences;
       }
     }
     CHECK(differences == 0);
