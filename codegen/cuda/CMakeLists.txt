@@ -22,11 +22,14 @@ npu_embed(npu_cuda NAMESPACE npu::cuda FUNCTION kernel_files
     codegen/cuda/kernels/grid.h
     codegen/cuda/kernels/shapes.h
     codegen/cuda/kernels/machine.cuh
+    codegen/cuda/kernels/hopper.cuh
     codegen/cuda/kernels/packed.cuh
     codegen/cuda/kernels/team.cuh
     codegen/cuda/kernels/window.cuh
     codegen/cuda/kernels/epilogue.cuh
+    codegen/cuda/kernels/patches.cuh
     codegen/cuda/kernels/contraction.cuh
+    codegen/cuda/kernels/staged.cuh
     codegen/cuda/kernels/depthwise.cuh
     codegen/cuda/kernels/product.cuh
     codegen/cuda/kernels/ordered.cuh

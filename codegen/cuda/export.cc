@@ -144,7 +144,7 @@ int {0}_reset({0}_instance* instance) {{ return launcher(instance)->reset(); }}
 std::string kernel_library() { return concatenate(kernel_files()); }
 
 Exported export_model(const ir::Graph& graph, std::string_view name) {
-  const Program program = generate(graph);
+  const Program program = generate(graph, kOldestArchitecture);
   const std::string prefix = c_identifier(name);
   const std::string header = format(kHeader, prefix, describe_ports("inputs", graph.ports(graph.inputs)),
                                     describe_ports("outputs", graph.ports(graph.outputs)));

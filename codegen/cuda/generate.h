@@ -35,11 +35,15 @@ struct Program {
 // Both the constants and the workspace must start on a multiple of this.
 constexpr int64_t kAlignmentBytes = 128;
 
+// Architectures are numbered as in "sm_90". Code for the oldest builds for all later ones, but Hopper's only as sm_90a.
+constexpr int kOldestArchitecture = 80;
+constexpr int kHopper = 90;
+
 // `generate_resident` if the graph `is_small`, and else `generate_launches`.
-Program generate(const ir::Graph& graph);
+Program generate(const ir::Graph& graph, int architecture);
 
 // A launch for each step. Steps that differ only in their tensors and constants share a kernel.
-Program generate_launches(const ir::Graph& graph);
+Program generate_launches(const ir::Graph& graph, int architecture);
 
 // One kernel, with the tensors between its steps in shared memory.
 Program generate_resident(const ir::Graph& graph);

@@ -25,23 +25,25 @@ std::vector<bool> find_passed(const Functions::Function& function) {
 }
 
 Kernel write_kernel(const Functions::Function& function, const std::vector<bool>& passed) {
+  const Step& first = *function.callers.front();
   std::string parameters;
   std::string arguments;
   for (size_t i = 0; i < passed.size(); ++i) {
-    const Parameter& each = function.callers.front()->parameters[i];
+    const Parameter& each = first.parameters[i];
     if (passed[i]) append(parameters, ",\n    {}", declare(each, "__restrict__ "));
     append(arguments, ", {}", passed[i] ? each.name : spell(each.number()->value, each.number()->lane));
   }
   const std::string name = "run_" + function.name;
-  return {name, in_namespace(format("{}NPU_KERNEL(kBlockThreads) void {}(\n    U32 samples{}) {{\n"
-                                    "  {}({{samples, block_index()}}{});\n}}\n",
-                                    function.source, name, parameters, function.name, arguments))};
+  return {name,
+          in_namespace(format("{}NPU_KERNEL({}) void {}(\n    U32 samples{}) {{\n"
+                              "  {}({{samples, block_index()}}{});\n}}\n",
+                              function.source, first.grid.block_threads, name, parameters, function.name, arguments))};
 }
 
 }  // namespace
 
-Program generate_launches(const ir::Graph& graph) {
-  const std::vector<Step> steps = plan_steps(graph, Tiles::Large);
+Program generate_launches(const ir::Graph& graph, int architecture) {
+  const std::vector<Step> steps = plan_steps(graph, architecture == kHopper ? Tiles::Staged : Tiles::Large);
   const Functions functions = write_functions(steps);
   std::vector<std::vector<bool>> passed(functions.all.size());
   std::ranges::transform(functions.all, passed.begin(), find_passed);

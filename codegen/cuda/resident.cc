@@ -119,8 +119,8 @@ Program generate_resident(const ir::Graph& graph) {
   return std::move(writer).finish(join(functions.all, "", [](const auto& function) { return function.source; }));
 }
 
-Program generate(const ir::Graph& graph) {
-  return is_small(graph) ? generate_resident(graph) : generate_launches(graph);
+Program generate(const ir::Graph& graph, int architecture) {
+  return is_small(graph) ? generate_resident(graph) : generate_launches(graph, architecture);
 }
 
 }  // namespace npu::cuda

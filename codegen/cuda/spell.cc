@@ -43,7 +43,8 @@ std::string spell(ir::Value value, ir::Lane lane) {
 }
 
 std::string spell(const Grid& grid) {
-  return format("{{{}, {}, {}}}", grid.rows_per_sample, grid.rows_per_tile, grid.threads);
+  return format("{{{}, {}, {}, {}, {}}}", grid.rows_per_sample, grid.rows_per_tile, grid.threads, grid.block_threads,
+                grid.shared_bytes);
 }
 
 std::string spell(const ContractionShape& shape) {
@@ -52,6 +53,11 @@ std::string spell(const ContractionShape& shape) {
       .row_tiles = {}, .column_tiles = {}, .step_bytes = {}, .load_bytes = {}, .width = {}}})",
                 spell(shape.window), shape.groups, shape.filters, shape.has_weight_zero, shape.row_tiles,
                 shape.column_tiles, shape.step_bytes, shape.load_bytes, shape.width);
+}
+
+std::string spell(const StagedShape& shape) {
+  return format("StagedShape{{.warp = {},\n      .strips = {}, .warps = {}}}", spell(shape.warp), shape.strips,
+                shape.warps);
 }
 
 std::string spell(const DepthwiseShape& shape) {

@@ -13,6 +13,7 @@ std::string spell(ir::Value value, ir::Lane lane);
 
 std::string spell(const Grid& grid);
 std::string spell(const ContractionShape& shape);
+std::string spell(const StagedShape& shape);
 std::string spell(const DepthwiseShape& shape);
 std::string spell(const ProductShape& shape);
 std::string spell(const OrderedShape& shape);

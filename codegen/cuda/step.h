@@ -41,8 +41,11 @@ struct Step {
   ir::TensorId output() const { return std::get<ir::TensorId>(parameters.back().value); }
 };
 
-// Large tiles take the fewest instructions. Small ones let one sample keep a whole block busy.
-enum class Tiles { Large, Small };
+enum class Tiles {
+  Small,   // One sample keeps a whole block busy.
+  Large,   // The fewest instructions.
+  Staged,  // Large, or where it pays, those of kernels/staged.cuh.
+};
 
 // The operators' steps in order, and then a copy to carry each state over to the next sample.
 std::vector<Step> plan_steps(const ir::Graph& graph, Tiles tiles);

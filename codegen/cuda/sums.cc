@@ -63,6 +63,26 @@ void choose_tiles(OrderedShape& shape, Tiles tiles) {
   shrink(shape, tiles, shape.width, 1);
 }
 
+// A block's tile is 128 rows or more, and its start and end are paid for only by a long loop between them.
+bool gains_from_stages(const ContractionShape& shape) {
+  constexpr U32 kLeastDepth = 256;
+  const bool fills_the_gpu = shape.window.pixels() >= 32 || shape.filters >= 2048;
+  return shape.groups == 1 && !shape.has_weight_zero && shape.window.channels % kWidestAccessBytes == 0 &&
+         shape.depth() >= kLeastDepth && shape.filters >= kStripTiles * kTileColumns && fills_the_gpu;
+}
+
+void choose_tiles(StagedShape& shape, Tiles /*tiles*/) {
+  constexpr U32 kDepthForEightWarps = 4096;
+  ContractionShape& warp = shape.warp;
+  warp.row_tiles = 2;
+  warp.column_tiles = kStripTiles;
+  warp.step_bytes = warp.load_bytes = kWidestAccessBytes;
+  warp.width = std::gcd(warp.filters, warp.thread_filters());
+  shape.strips = warp.row_warps() % 2 == 0 || warp.row_warps() > 5 ? 2 : 1;
+  // Eight warps load half as many weights as two blocks of four, but none can multiply while the others store.
+  shape.warps = warp.depth() >= kDepthForEightWarps && warp.filters >= 1024 ? 8 : 4;
+}
+
 CoreCall plan_ordered(OrderedShape shape, Tiles tiles, Parameter input, Parameter weights, int32_t weight_zero) {
   choose_tiles(shape, tiles);
   return {"ordered",
@@ -85,21 +105,23 @@ CoreCall plan_core(const ir::Graph& graph, const ir::Operator& op, const ir::Con
   }
 
   const SignedWeights weights(graph, core);
-  const auto call = [&](std::string_view kind, std::string_view weight_type, auto shape) {
+  const auto call = [&](std::string_view kind, auto shape) {
     choose_tiles(shape, tiles);
     return CoreCall{kind,
                     spell(shape),
                     {input,
-                     {"weights", weight_type, weights.pack(shape)},
+                     {"weights", "I8", weights.pack(shape)},
                      {"offsets", "I32", weights.offsets(core.input_zero)},
                      number_parameter("input_zero", core.input_zero),
                      number_parameter("weight_zero", weights.zero())},
                     shape.grid()};
   };
   if (groups == window.channels && filters < kTileColumns) {
-    return call("depthwise", "I32", DepthwiseShape{window, filters, weights.zero() != 0});
+    return call("depthwise", DepthwiseShape{window, filters, weights.zero() != 0});
   }
-  return call("contraction", "I8", ContractionShape{window, groups, filters, weights.zero() != 0});
+  const ContractionShape shape{window, groups, filters, weights.zero() != 0};
+  return tiles == Tiles::Staged && gains_from_stages(shape) ? call("staged", StagedShape{shape})
+                                                            : call("contraction", shape);
 }
 
 CoreCall plan_core(const ir::Graph& graph, const ir::Operator& op, const ir::Product& core, Tiles tiles) {

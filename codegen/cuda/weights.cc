@@ -4,6 +4,17 @@
 
 namespace npu::cuda {
 
+namespace {
+
+// The column of a warp's tiles that gives a filter to the thread that stores it; patches.cuh draws the picture.
+int64_t column_of(const ContractionShape& shape, int64_t filter_in_group) {
+  const int64_t member = filter_in_group % shape.warp_filters() / shape.thread_filters();
+  const int64_t in_thread = filter_in_group % shape.thread_filters();
+  return in_thread / 2 * kTileColumns + member * 2 + in_thread % 2;
+}
+
+}  // namespace
+
 Bytes filters_last(const ir::Graph& graph, const ir::Contraction& core) {
   const ir::Tensor& tensor = graph[core.weights.tensor];
   const int64_t size = byte_size(tensor.type.element);
@@ -43,7 +54,7 @@ Bytes SignedWeights::offsets(int32_t input_zero) const {
   return offsets;
 }
 
-// Puts each weight where the lane that needs it will load it; contraction.cuh draws the picture.
+// Puts each weight where the lane that needs it will load it.
 Bytes SignedWeights::pack(const ContractionShape& shape) const {
   const int64_t column_bytes = kQuadThreads * shape.step_bytes;
   const int64_t step_bytes = shape.warp_filters() * column_bytes;
@@ -51,13 +62,32 @@ Bytes SignedWeights::pack(const ContractionShape& shape) const {
   for (int64_t filter = 0; filter < int64_t{shape.groups} * shape.filters; ++filter) {
     const int64_t in_group = filter % shape.filters;
     const int64_t warp = filter / shape.filters * shape.group_warps() + in_group / shape.warp_filters();
-    const int64_t member = in_group % shape.warp_filters() / shape.thread_filters();
-    const int64_t in_thread = in_group % shape.thread_filters();
-    const int64_t column = in_thread / 2 * kTileColumns + member * 2 + in_thread % 2;
+    const int64_t column = column_of(shape, in_group);
     for (int64_t step = 0; step < shape.steps(); ++step) {
       const int64_t depth = step * column_bytes;
       std::memcpy(&packed[(warp * shape.steps() + step) * step_bytes + column * column_bytes],
                   &values_[filter * depth_ + depth], std::min(column_bytes, depth_ - depth));
+    }
+  }
+  return packed;
+}
+
+// Word i of a thread's 16 inputs meets half i % 2 of instruction i / 2.
+Bytes SignedWeights::pack(const StagedShape& shape) const {
+  constexpr int64_t kLineBytes = kTileDepth / 2;
+  constexpr int64_t kStepDepth = kStepInstructions * kTileDepth;
+  Bytes packed(int64_t{shape.row_blocks()} * shape.warp.steps() * shape.stage_bytes());
+  for (int64_t filter = 0; filter < shape.warp.filters; ++filter) {
+    const int64_t strip = filter / shape.warp.warp_filters();
+    const int64_t column = column_of(shape.warp, filter);
+    for (int64_t depth = 0; depth < depth_; depth += sizeof(U32)) {
+      const int64_t stage = strip / shape.strips * shape.warp.steps() + depth / kStepDepth;
+      const int64_t member = depth % kStepDepth / kWidestAccessBytes;
+      const int64_t word = depth % kWidestAccessBytes / sizeof(U32);
+      const int64_t matrix = (stage * shape.strips + strip % shape.strips) * kStepInstructions + word / 2;
+      const int64_t line = (column / kTileColumns * 2 + word % 2) * kTileColumns + column % kTileColumns;
+      std::memcpy(&packed[matrix * kStripBytes + line * kLineBytes + member * sizeof(U32)],
+                  &values_[filter * depth_ + depth], sizeof(U32));
     }
   }
   return packed;

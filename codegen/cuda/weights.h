@@ -21,6 +21,7 @@ class SignedWeights {
   Bytes offsets(int32_t input_zero) const;
 
   Bytes pack(const ContractionShape& shape) const;
+  Bytes pack(const StagedShape& shape) const;
   Bytes pack(const DepthwiseShape& shape) const;
 
  private:

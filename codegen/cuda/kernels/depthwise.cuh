@@ -3,7 +3,7 @@
 //
 // A thread computes a strip of pixels, one above another, for a few neighbouring filters. The windows of a strip
 // overlap, so each line of input is loaded and transposed once, and then serves every pixel whose window holds it.
-// Zero points are folded as in contraction.cuh.
+// Zero points are folded as in patches.cuh.
 #pragma once
 
 #include "codegen/cuda/kernels/team.cuh"
@@ -14,9 +14,14 @@ namespace npu::cuda {
 // Enough for a strip of 7 x 7 windows. Unrolled, the choice of the pixels that read each line costs nothing.
 inline constexpr U32 kMostUnrolledWords = 32;
 
+struct Zeros {
+  I32 input;
+  I32 weights;
+};
+
 // Adds four taps, from word `tap_word` of input line `line`, to each pixel that reads them.
 template <DepthwiseShape kShape, typename Input, U32 kHeight, U32 kWidth>
-NPU_DEVICE void add_taps(const Input* input, const Place& corner, const I32* weights, Zeros zeros, U32 line,
+NPU_DEVICE void add_taps(const Input* input, const Place& corner, const I8* weights, Zeros zeros, U32 line,
                          U32 tap_word, I32 (&sums)[kHeight][kWidth]) {
   constexpr DepthwiseShape shape = kShape;
   Packed<Input, kWidth> taps[kWordTaps] = {};
@@ -31,7 +36,8 @@ NPU_DEVICE void add_taps(const Input* input, const Place& corner, const I32* wei
   for (U32 pixel = 0; pixel < kHeight; ++pixel) {
     const U32 row_tap = line - pixel * shape.window.rows.stride;
     if (row_tap >= shape.window.rows.taps) continue;
-    const auto filters = load_packed<kWidth>(weights + (row_tap * shape.tap_words() + tap_word) * shape.filters());
+    const auto filters = load_packed<kWidth * kWordTaps>(weights + (row_tap * shape.tap_words() + tap_word) *
+                                                                       shape.filters() * kWordTaps);
 #pragma unroll
     for (U32 i = 0; i < kWidth; ++i) {
       const U32 inputs = transpose(taps, i);
@@ -41,9 +47,9 @@ NPU_DEVICE void add_taps(const Input* input, const Place& corner, const I32* wei
   }
 }
 
-// `weights` is [row tap][word of column taps][filter].
+// `weights` is [row tap][word of column taps][filter][tap].
 template <DepthwiseShape kShape, typename Input, typename Epilogue>
-NPU_DEVICE void depthwise(Work work, const Input* input, const I32* weights, const I32* offsets, I32 input_zero,
+NPU_DEVICE void depthwise(Work work, const Input* input, const I8* weights, const I32* offsets, I32 input_zero,
                           I32 weight_zero, const Epilogue& finish) {
   constexpr DepthwiseShape shape = kShape;
   constexpr Window window = shape.window;
@@ -67,7 +73,7 @@ NPU_DEVICE void depthwise(Work work, const Input* input, const I32* weights, con
 
 #pragma unroll words_in_flight
   for (U32 word = 0; word < words; ++word) {
-    add_taps<kShape>(input, corner, weights + filter, {input_zero, weight_zero}, word / shape.tap_words(),
+    add_taps<kShape>(input, corner, weights + filter * kWordTaps, {input_zero, weight_zero}, word / shape.tap_words(),
                      word % shape.tap_words(), sums);
   }
 

@@ -34,10 +34,12 @@ struct Grid {
   U32 rows_per_sample = 1;
   U32 rows_per_tile = 1;
   I64 threads = 1;
+  U32 block_threads = kBlockThreads;
+  U32 shared_bytes = 0;  // For each block.
 
   NPU_SCALAR U32 blocks(U32 samples) const {
     const I64 tiles = divide_up(samples * rows_per_sample, rows_per_tile);
-    return static_cast<U32>((tiles * threads + kBlockThreads - 1) / kBlockThreads);
+    return static_cast<U32>((tiles * threads + block_threads - 1) / block_threads);
   }
 };
 

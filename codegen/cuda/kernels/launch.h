@@ -56,12 +56,15 @@ struct Processors {
 // A launch with its sizes and addresses worked out.
 struct Call {
   U32 blocks = 0;
-  U32 threads = kBlockThreads;
+  U32 threads = 0;
   U32 shared_bytes = 0;
   std::vector<U64> values;
 
   Call(const Launch& launch, U32 samples, const void* constants, void* workspace, const Processors& processors)
-      : blocks(launch.grid.blocks(samples)), values{samples} {
+      : blocks(launch.grid.blocks(samples)),
+        threads(launch.grid.block_threads),
+        shared_bytes(launch.grid.shared_bytes),
+        values{samples} {
     const U64 bases[] = {reinterpret_cast<U64>(constants), reinterpret_cast<U64>(workspace), 0};
     for (const auto [kind, value] : launch.arguments) {
       values.push_back(bases[kind] + (kind == Argument::Workspace ? value * samples : value));

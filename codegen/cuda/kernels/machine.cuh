@@ -23,7 +23,7 @@ NPU_DEVICE U32 thread_in_block() { return threadIdx.x; }
 NPU_DEVICE void wait_for_block() { __syncthreads(); }
 
 NPU_DEVICE U8* shared_memory() {
-  extern __shared__ __align__(kWidestAccessBytes) U8 bytes[];
+  extern __shared__ __align__(128) U8 bytes[];
   return bytes;
 }
 

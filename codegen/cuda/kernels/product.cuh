@@ -1,6 +1,6 @@
 // A product of two 8-bit matrices on the tensor cores, where neither can be packed beforehand.
 //
-// As in contraction.cuh, a warp works alone, and a thread takes neighbouring bytes as its depths. Quad q supplies
+// A warp works alone, and as in patches.cuh a thread takes neighbouring bytes as its depths. Quad q supplies
 // columns 4q to 4q + 3, one to each tile, which leaves thread t with the results of columns 8t to 8t + 7.
 //
 // Bytes past the depth read as 0 on both sides. The zero points are put right at the end, from the sum of each row and

@@ -61,9 +61,32 @@ struct ContractionShape {
   NPU_SCALAR U32 steps() const { return divide_up(depth(), kQuadThreads * step_bytes); }
   NPU_SCALAR U32 warp_filters() const { return column_tiles * kTileColumns; }
   NPU_SCALAR U32 thread_filters() const { return warp_filters() / kQuadThreads; }
+  NPU_SCALAR bool fills_warps() const { return filters % warp_filters() == 0; }
   NPU_SCALAR U32 group_warps() const { return divide_up(filters, warp_filters()); }
   NPU_SCALAR U32 row_warps() const { return groups * group_warps(); }
   NPU_SCALAR Grid grid() const { return {window.pixels(), row_tiles * kTileRows, I64{row_warps()} * kWarpThreads}; }
+};
+
+// One `wgmma` multiplies a tile of inputs in each of four warps by a strip of this many tiles of weights.
+inline constexpr U32 kStripTiles = 8;
+inline constexpr U32 kStripBytes = kStripTiles * kTileColumns * kTileDepth;
+inline constexpr U32 kStepInstructions = kQuadThreads * kWidestAccessBytes / kTileDepth;
+inline constexpr U32 kMostStages = 6;
+
+struct StagedShape {
+  ContractionShape warp;  // With one group, no weight zero point, a strip of column tiles, and steps of 16 bytes.
+  U32 strips = 1;         // Each warp computes this many, side by side.
+  U32 warps = 4;          // In a block, one below another: a multiple of four.
+
+  NPU_SCALAR U32 row_blocks() const { return divide_up(warp.row_warps(), strips); }
+  NPU_SCALAR U32 stage_bytes() const { return strips * kStepInstructions * kStripBytes; }
+  NPU_SCALAR U32 stages() const { return scalar::minimum(warp.steps(), kMostStages); }
+  NPU_SCALAR Grid grid() const {
+    const U32 threads = warps * kWarpThreads;
+    const U32 barrier_bytes = 2 * sizeof(U64);
+    return {warp.window.pixels(), warps * warp.row_tiles * kTileRows, I64{row_blocks()} * threads, threads,
+            stages() * (stage_bytes() + barrier_bytes)};
+  }
 };
 
 // One dot-product instruction takes this many taps.

@@ -44,18 +44,16 @@ NPU_DEVICE bool is_inside(const Window& window, const Place& place) {
   return window.rows.contains(place.y) && window.columns.contains(place.x);
 }
 
-struct Zeros {
-  I32 input;
-  I32 weights;
-};
+// Whether a thread has other work to do while a load is in flight.
+enum class Use { AtOnce, Later };
 
 // `kCount` channels. Outside the input they read as its zero point, which is 0 unless they are bytes.
-template <U32 kCount, typename Input>
+template <U32 kCount, Use kUse = Use::Later, typename Input>
 NPU_DEVICE Packed<Input, kCount> load_padded(const Input* input, const Window& window, const Place& place, I32 zero) {
   const U32 padding = static_cast<U8>(zero) * kOnePerByte >> (kCount < 4 ? 32 - 8 * kCount : 0);
   const bool inside = is_inside(window, place);
   Packed<Input, kCount> values;
-  if constexpr (kCount == kWidestAccessBytes) {
+  if constexpr (kUse == Use::AtOnce && kCount == kWidestAccessBytes) {
     // These words are moved into the tensor cores' order anyway, so choosing among them is cheaper than a branch.
     values = load_packed<kCount>(input + (inside ? place.element : 0));
 #pragma unroll

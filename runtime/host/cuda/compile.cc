@@ -8,8 +8,6 @@
 namespace npu::runtime {
 namespace {
 
-constexpr int kOldestArchitecture = 80;  // The first with the int8 `mma.sync` that the kernels use.
-
 // Each module pays for reading the templates again, but a long one leaves the other cores idle at the end.
 constexpr int64_t kMostKernelsInModule = 24;
 
@@ -18,8 +16,8 @@ constexpr int64_t kMostKernelsInModule = 24;
 GpuFacts find_usable_gpu() {
   const int nvrtc_version = nvrtc_major_version();
   GpuFacts gpu = find_gpu();
-  if (gpu.architecture < kOldestArchitecture) {
-    fail("{} is sm_{}, and sm_{} or later is needed", gpu.name, gpu.architecture, kOldestArchitecture);
+  if (gpu.architecture < cuda::kOldestArchitecture) {
+    fail("{} is sm_{}, and sm_{} or later is needed", gpu.name, gpu.architecture, cuda::kOldestArchitecture);
   }
   if (!nvrtc_supports(gpu.architecture)) fail("{} is sm_{}, which needs a newer NVRTC", gpu.name, gpu.architecture);
   if (gpu.driver_major_version < nvrtc_version) {

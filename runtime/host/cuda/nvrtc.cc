@@ -5,6 +5,7 @@
 
 #include <llvm/ADT/ScopeExit.h>
 
+#include "codegen/cuda/generate.h"
 #include "runtime/host/cache.h"
 #include "runtime/host/cuda/library.h"
 #include "runtime/host/runner.h"
@@ -72,6 +73,11 @@ constexpr const char* kAllOnDevice =
 
 std::string before_terminator(const Bytes& text) { return {text.begin(), std::ranges::find(text, 0)}; }
 
+// Hopper's own instructions are only in its "a" variant.
+std::string spell_architecture(int architecture) {
+  return format("{}{}", architecture, architecture == cuda::kHopper ? "a" : "");
+}
+
 std::pair<int, int> version() {
   std::pair<int, int> numbers;
   nvrtcVersion(&numbers.first, &numbers.second);
@@ -106,13 +112,14 @@ bool nvrtc_supports(int architecture) {
 Bytes compile_cubin(const std::string& source, int architecture) {
   const auto [major, minor] = version();
   const std::string compiler = format("NVRTC {}.{}", major, minor);
-  const std::string option = format("--gpu-architecture=sm_{}", architecture);
+  const std::string option = format("--gpu-architecture=sm_{}", spell_architecture(architecture));
   const std::string_view key[] = {compiler, kLanguage, kAllOnDevice, option, source};
   return cached(key, [&] { return compile(source, option, kCubin); });
 }
 
 std::string compile_ptx(const std::string& source, int architecture) {
-  return before_terminator(compile(source, format("--gpu-architecture=compute_{}", architecture), kPtx));
+  return before_terminator(
+      compile(source, format("--gpu-architecture=compute_{}", spell_architecture(architecture)), kPtx));
 }
 
 }  // namespace npu::runtime

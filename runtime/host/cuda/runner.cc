@@ -20,7 +20,7 @@
 namespace npu::runtime {
 namespace {
 
-constexpr int kArchitectureWithoutGpu = 90;
+constexpr int kArchitectureWithoutGpu = cuda::kHopper;
 constexpr int64_t kWorkers = 3;
 constexpr int64_t kChunkTransferBytes = int64_t{128} << 20;  // Enough samples to hide the cost of the launches.
 
@@ -201,11 +201,11 @@ std::unique_ptr<Runner> make_cuda_runner(const ir::Graph& graph, const RunOption
   } catch (const TargetMissing&) {
     throw;
   } catch (const Error& error) {
-    compile_kernels(cuda::generate(graph).kernels, kArchitectureWithoutGpu);
+    compile_kernels(cuda::generate(graph, kArchitectureWithoutGpu).kernels, kArchitectureWithoutGpu);
     return std::make_unique<CompiledOnly>(error.diagnostics().front().message);
   }
   enter_gpu();
-  return std::make_unique<CudaRunner>(gpu, cuda::generate(graph));
+  return std::make_unique<CudaRunner>(gpu, cuda::generate(graph, gpu.architecture));
 }
 
 }  // namespace npu::runtime

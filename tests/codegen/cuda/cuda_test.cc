@@ -113,21 +113,22 @@ void check_exported(const SharedLibrary& library, void* model, const Case& test)
 TEST_SUITE("host") {
   TEST_CASE("the kernels match the reference on a simulated GPU, around every tile") {
     const Case test = with_random_samples(tile_cases(), 3);
-    check_simulated(cuda::generate_launches(test.graph), test);
+    check_simulated(cuda::generate_launches(test.graph, cuda::kHopper), test);
     check_simulated(cuda::generate_resident(test.graph), test);
   }
 
   TEST_CASE("the kernels match the reference on a simulated GPU, in the sweeps") {
     for (const std::string& name : sweep_names()) {
       const Case all = merged_sweep(name);
-      check_simulated(cuda::generate(optimize(all.graph)), all);
+      check_simulated(cuda::generate(optimize(all.graph), cuda::kHopper), all);
     }
   }
 
   TEST_CASE("a watched run shows every tensor, in shared memory too") {
     const Case test = with_random_samples(sweep("softmax").front(), 3);
     const ir::Graph graph = optimize(test.graph);
-    for (const cuda::Program& program : {cuda::generate_launches(graph), cuda::generate_resident(graph)}) {
+    for (const cuda::Program& program :
+         {cuda::generate_launches(graph, cuda::kHopper), cuda::generate_resident(graph)}) {
       check_watched(graph, test.inputs, [&](Batch& outputs, const runtime::Watcher& watcher) {
         simulate_cuda(program, test.inputs, outputs, watcher);
       });
@@ -147,7 +148,8 @@ TEST_SUITE("host") {
         const int32_t expected = scalar::rescale(x, multiplier, shift);
         if (cuda::quick_rescale<false>(x, multiplier, shift) != expected) ++differences;
         if (shift < 0 && cuda::quick_rescale<true>(x, multiplier, shift) != expected) ++differences;
-        if (shift < 0 && std::max(cuda::rescale_above_zero(x, multiplier, shift), 0) != std::max(expected, 0)) ++differences;
+        if (shift < 0 && std::max(cuda::rescale_above_zero(x, multiplier, shift), 0) != std::max(expected, 0))
+          ++differences;
       }
     }
     CHECK(differences == 0);
@@ -162,8 +164,8 @@ TEST_SUITE("host") {
         weights.constant = std::make_shared<Bytes>(weights.constant->rbegin(), weights.constant->rend());
       }
     }
-    const cuda::Program one = cuda::generate_launches(optimize(twins[0].graph));
-    const cuda::Program both = cuda::generate_launches(optimize(merge(twins).graph));
+    const cuda::Program one = cuda::generate_launches(optimize(twins[0].graph), cuda::kHopper);
+    const cuda::Program both = cuda::generate_launches(optimize(merge(twins).graph), cuda::kHopper);
     CHECK(both.schedule.launches.size() == 2 * one.schedule.launches.size());
     CHECK(both.kernels.size() == one.kernels.size());
     CHECK(both.schedule.launches[0].arguments.size() == one.schedule.launches[0].arguments.size() + 1);
@@ -180,7 +182,7 @@ TEST_SUITE("nvrtc") {
 
   TEST_CASE("a small network compiles to one kernel") {
     const ir::Graph graph = optimize(sweep("networks").front().graph);
-    CHECK(cuda::generate(graph).schedule.launches.size() == 1);
+    CHECK(cuda::generate(graph, cuda::kHopper).schedule.launches.size() == 1);
     CHECK(error_of([&] { compile(graph); }) == "");
   }
 
@@ -189,7 +191,8 @@ TEST_SUITE("nvrtc") {
     graph.outputs.resize(1);
     graph = optimize(graph);
     compile(graph);
-    const std::string ptx = runtime::compile_ptx(cuda::kernel_library() + cuda::generate(graph).kernels[0].source, 80);
+    const std::string ptx =
+        runtime::compile_ptx(cuda::kernel_library() + cuda::generate(graph, 80).kernels[0].source, 80);
     CHECK_CONTAINS(ptx, "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32");
     CHECK_CONTAINS(ptx, "ld.global.nc.v4");
     CHECK_CONTAINS(ptx, "st.global.v4");
@@ -227,7 +230,7 @@ TEST_SUITE("gpu") {
     constexpr int64_t kLength = 1 << 20;
     const ir::Graph graph = wide_rows(kLength).graph;
     const Batch inputs = with_random_samples(wide_rows(kLength), 600).inputs;
-    REQUIRE(2 * cuda::generate(graph).schedule.max_samples < inputs.samples);
+    REQUIRE(2 * cuda::generate(graph, cuda::kHopper).schedule.max_samples < inputs.samples);
     Batch outputs = make_outputs(graph.ports(graph.outputs), inputs);
     compile_to_run(graph)->run(inputs, outputs);
     for (int64_t i = 0; i < inputs.samples; ++i) {

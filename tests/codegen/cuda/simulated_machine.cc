@@ -22,11 +22,17 @@ struct Operands {
 };
 
 struct Thread {
-  enum class State { Running, Waiting, Done } state;
+  enum class State { Running, Polling, Waiting, Done } state;
   U32 meetings;
   Operands brought[2];  // The first lane to leave one meeting arrives at the next before the last has left.
   ucontext_t context;
   alignas(16) char stack[1 << 16];
+};
+
+struct Barrier {
+  U16 arrivals;
+  U16 arrived;
+  U32 round;
 };
 
 struct Block {
@@ -44,16 +50,23 @@ Thread& self() { return block.threads[block.running]; }
 U32 lane() { return block.running % kWarpThreads; }
 void yield() { swapcontext(&self().context, &block.scheduler); }
 
+// Lets the other warps run.
+void poll() {
+  self().state = Thread::State::Polling;
+  yield();
+}
+
 // Waits for every lane to arrive, and gives access to what each brought.
 auto meet(const Operands& operands) {
   const U32 meeting = self().meetings++;
   self().brought[meeting % 2] = operands;
+  const std::span lanes(block.threads + block.running - lane(), kWarpThreads);
   yield();
-  return [meeting](U32 other_lane) -> const Operands& {
-    const Thread& other = block.threads[block.running - lane() + other_lane];
-    ensure(other.meetings > meeting);  // Or else that lane left early, which a GPU does not allow.
-    return other.brought[meeting % 2];
-  };
+  for (const Thread& other : lanes) {
+    ensure(other.meetings > meeting || other.state != Thread::State::Done);  // A GPU lets no lane leave early.
+    while (other.meetings <= meeting) poll();
+  }
+  return [lanes, meeting](U32 other) -> const Operands& { return lanes[other].brought[meeting % 2]; };
 }
 
 // Most threads never wait. The next one then starts on the same stack, which spares two switches.
@@ -89,10 +102,11 @@ void run_block() {
   block.shared.assign(block.call.shared_bytes, 0x5a);
   for (;;) {
     for (U32 first = 0; first < threads.size(); first += kWarpThreads) run_warp(first);
-    const size_t waiting = std::ranges::count(threads, Thread::State::Waiting, &Thread::state);
-    if (waiting == 0) return;
-    ensure(waiting == threads.size());
-    for (Thread& thread : threads) thread.state = Thread::State::Running;
+    const auto count = [&](Thread::State state) { return std::ranges::count(threads, state, &Thread::state); };
+    if (count(Thread::State::Done) == std::ssize(threads)) return;
+    const Thread::State held = count(Thread::State::Polling) > 0 ? Thread::State::Polling : Thread::State::Waiting;
+    ensure(held == Thread::State::Polling || count(held) == std::ssize(threads));
+    for (Thread& thread : threads) thread.state = thread.state == held ? Thread::State::Running : thread.state;
   }
 }
 
@@ -153,6 +167,33 @@ void multiply_tile(ByteType input_type, ByteType weight_type, const U32 (&inputs
       sums[i] = add_products(input_type, of_row[i / 2], weight_type, of_column[0], sums[i]);
       sums[i] = add_products(input_type, of_row[i / 2 + 2], weight_type, of_column[1], sums[i]);
     }
+  }
+}
+
+void start_barrier(U64* barrier, U32 arrivals) { *barrier = std::bit_cast<U64>(Barrier{static_cast<U16>(arrivals)}); }
+
+void arrive(U64* barrier) {
+  auto state = std::bit_cast<Barrier>(*barrier);
+  if (++state.arrived == state.arrivals) state = {state.arrivals, 0, state.round + 1};
+  *barrier = std::bit_cast<U64>(state);
+}
+
+void wait_for_round(U64* barrier, U32 round) {
+  while (std::bit_cast<Barrier>(*barrier).round == round) poll();
+  ensure(std::bit_cast<Barrier>(*barrier).round == round + 1);
+}
+
+void start_bulk_copy(void* to, const void* from, U32 bytes, U64* barrier) {
+  std::memcpy(to, from, bytes);
+  arrive(barrier);
+}
+
+void end_products() { meet({}); }
+
+void multiply_strip(ByteType type, const U32 (&inputs)[4], const I8* weights, I32 (&sums)[kStripTiles][4]) {
+  const auto* words = reinterpret_cast<const U32*>(weights) + lane();
+  for (U32 tile = 0; tile < kStripTiles; ++tile, words += 2 * kWarpThreads) {
+    multiply_tile(type, I8(), inputs, {words[0], words[kWarpThreads]}, sums[tile]);
   }
 }
 

@@ -1,10 +1,11 @@
-// What codegen/cuda/kernels/machine.cuh gives on a GPU, written for the host, so that the kernels' results can be
-// checked without one. Generated source is built against this file, and finds the rest in the test program.
+// What codegen/cuda/kernels/machine.cuh and hopper.cuh give on a GPU, written for the host, so that the kernels'
+// results can be checked without one. Generated source is built against this file, and finds the rest in the test
+// program.
 #pragma once
 
 #include <utility>
 
-#include "codegen/cuda/kernels/grid.h"
+#include "codegen/cuda/kernels/shapes.h"
 
 #define NPU_DEVICE inline
 #define NPU_KERNEL(threads) static
@@ -55,6 +56,16 @@ U32 push_saturated(ByteType type, U32 previous, I32 low, I32 high);
 I32 dot_add(ByteType type, U32 inputs, U32 weights, I32 sum);
 void multiply_tile(ByteType input_type, ByteType weight_type, const U32 (&inputs)[4], const U32 (&weights)[2],
                    I32 (&sums)[4]);
+
+void start_barrier(U64* barrier, U32 arrivals);
+void arrive(U64* barrier);
+void wait_for_round(U64* barrier, U32 round);
+void start_bulk_copy(void* to, const void* from, U32 bytes, U64* barrier);
+
+inline void begin_products() {}
+void end_products();
+void settle(auto& /*sums*/) {}
+void multiply_strip(ByteType type, const U32 (&inputs)[4], const I8* weights, I32 (&sums)[kStripTiles][4]);
 
 }  // namespace simulation
 }  // namespace npu::cuda

@@ -107,6 +107,8 @@ void add_contractions(CaseBuilder& cases) {
       {"single bytes", {1, 7, 7, 3}, 7, kHalve3, kSame3, 1, I8, true},
       {"groups", {1, 4, 4, 18}, 15, {}, kSame3, 3, U8},
       {"constant input", {2, 3, 3, 8}, 4, kSame3, {}, 1, I8, false, true},
+      {"stages that go round, and a strip with nothing to do", {1, 5, 7, 80}, 440, kSame3, kSame3},
+      {"one strip of stages, two blocks tall", {1, 9, 5, 272}, 64, {}, {}, 1, I8},
       {"depthwise strips", {2, 7, 3, 16}, 16, kSame3, kSame3, 16},
       {"depthwise, two words of taps", {1, 9, 6, 4}, 4, kHalve3, {.taps = 5, .pad_before = 2}, 4, U8, true},
       {"depthwise with a multiplier", {1, 5, 5, 3}, 6, kDilated, kHalve3, 3, I8, true},

@@ -1,0 +1,120 @@
+// A deep convolution or a large matrix product on sm_90a, where four warps multiply together with `wgmma`.
+//
+// The inputs go from memory to registers, a few steps ahead of their use. The weights are packed as the instruction
+// wants them, so one bulk copy brings each step's into a ring in shared memory, where all the block's warps read them.
+#pragma once
+
+#include "codegen/cuda/kernels/hopper.cuh"
+#include "codegen/cuda/kernels/patches.cuh"
+
+namespace npu::cuda {
+
+inline constexpr U32 kStepsAhead = 3;  // Of the inputs. Multiplying this many takes about as long as a load.
+
+// Each stage has two barriers: `filled` passes when its copy has arrived, and `freed` when every warp has read it.
+template <StagedShape kShape>
+class WeightRing {
+ public:
+  NPU_DEVICE explicit WeightRing(const I8* weights) : weights_(weights) {
+    if (thread_in_block() == 0) {
+      for (U32 step = 0; step < kStages; ++step) {
+        start_barrier(filled(step), 1);
+        start_barrier(freed(step), kWarps);
+        request(step);
+      }
+    }
+    wait_for_block();
+  }
+
+  NPU_DEVICE const I8* acquire(U32 step) const {
+    wait_for_round(filled(step), step / kStages);
+    return stage(step);
+  }
+
+  // It is the stage before that is filled again, because the other warps have had time to leave it.
+  NPU_DEVICE void release(U32 step) const {
+    if (thread_in_block() % kWarpThreads == 0) arrive(freed(step));
+    if (thread_in_block() == 0 && step > 0 && step - 1 + kStages < kSteps) {
+      wait_for_round(freed(step - 1), (step - 1) / kStages);
+      request(step - 1 + kStages);
+    }
+  }
+
+ private:
+  static constexpr U32 kSteps = StagedShape(kShape).warp.steps();
+  static constexpr U32 kStages = StagedShape(kShape).stages();
+  static constexpr U32 kStageBytes = StagedShape(kShape).stage_bytes();
+  static constexpr U32 kWarps = kShape.warps;
+
+  static NPU_DEVICE I8* stage(U32 step) {
+    return reinterpret_cast<I8*>(shared_memory()) + step % kStages * kStageBytes;
+  }
+  static NPU_DEVICE U64* freed(U32 step) { return filled(step) + kStages; }
+  static NPU_DEVICE U64* filled(U32 step) {
+    return reinterpret_cast<U64*>(shared_memory() + kStages * kStageBytes) + step % kStages;
+  }
+
+  NPU_DEVICE void request(U32 step) const {
+    start_bulk_copy(stage(step), weights_ + step * kStageBytes, kStageBytes, filled(step));
+  }
+
+  const I8* weights_;
+};
+
+template <typename Input, typename Slice, U32 kStrips, U32 kRowTiles>
+NPU_DEVICE void multiply_stage(const Slice& slice, const I8* weights, I32 (&sums)[kStrips][kRowTiles][kStripTiles][4]) {
+  U32 inputs[kStepInstructions * kRowTiles][4];
+#pragma unroll
+  for (U32 i = 0; i < kStepInstructions * kRowTiles; ++i) slice.arrange(i % kRowTiles, i / kRowTiles, inputs[i]);
+
+  begin_products();
+#pragma unroll
+  for (U32 i = 0; i < kStepInstructions * kRowTiles; ++i) {
+#pragma unroll
+    for (U32 strip = 0; strip < kStrips; ++strip) {
+      const I8* matrix = weights + (strip * kStepInstructions + i / kRowTiles) * kStripBytes;
+      multiply_strip(Input(), inputs[i], matrix, sums[strip][i % kRowTiles]);
+    }
+  }
+  end_products();
+}
+
+// `weights` is [block along a row][step][strip][instruction][kStripBytes].
+template <StagedShape kShape, typename Input, typename Epilogue>
+NPU_DEVICE void staged(Work work, const Input* input, const I8* weights, const I32* offsets, I32 input_zero,
+                       I32 /*weight_zero*/, const Epilogue& finish) {
+  using Rows = Patches<kShape.warp, Input>;
+  constexpr StagedShape shape = kShape;
+  constexpr U32 steps = shape.warp.steps();
+
+  const U32 column = work.block % shape.row_blocks();
+  const U32 warp = work.block / shape.row_blocks() * shape.warps + thread_in_block() / kWarpThreads;
+  const Rows patches(input, input_zero, warp * shape.warp.row_tiles * kTileRows,
+                     work.samples * shape.warp.window.pixels(), 0);
+  typename Rows::Slice ahead[kStepsAhead];
+#pragma unroll
+  for (U32 step = 0; step < kStepsAhead && step < steps; ++step) ahead[step] = patches.template load<Use::Later>(step);
+
+  const WeightRing<kShape> ring(weights + I64{column} * steps * shape.stage_bytes());
+  I32 sums[shape.strips][shape.warp.row_tiles][kStripTiles][4] = {};
+#pragma unroll 1
+  for (U32 first = 0; first < steps; first += kStepsAhead) {
+#pragma unroll
+    for (U32 i = 0; i < kStepsAhead; ++i) {
+      const U32 step = first + i;
+      if (step >= steps) continue;
+      multiply_stage<Input>(ahead[i], ring.acquire(step), sums);
+      if (step + kStepsAhead < steps) ahead[i] = patches.template load<Use::Later>(step + kStepsAhead);
+      ring.release(step);
+    }
+  }
+
+#pragma unroll
+  for (U32 strip = 0; strip < shape.strips; ++strip) {
+    settle(sums[strip]);
+    const U32 filter = (column * shape.strips + strip) * shape.warp.warp_filters();
+    if (filter < shape.warp.filters) patches.store(sums[strip], filter, offsets, finish);
+  }
+}
+
+}  // namespace npu::cuda
