@@ -8,6 +8,7 @@ npu_library(npu_cuda
     map.cc
     memory.cc
     reductions.cc
+    rescales.cc
     resident.cc
     spell.cc
     step.cc
@@ -26,6 +27,7 @@ npu_embed(npu_cuda NAMESPACE npu::cuda FUNCTION kernel_files
     codegen/cuda/kernels/packed.cuh
     codegen/cuda/kernels/team.cuh
     codegen/cuda/kernels/window.cuh
+    codegen/cuda/kernels/rescale.cuh
     codegen/cuda/kernels/epilogue.cuh
     codegen/cuda/kernels/patches.cuh
     codegen/cuda/kernels/contraction.cuh

@@ -1,10 +1,9 @@
 // Writes an operator's expression as a C++ lambda, and says how each side input is broadcast against the results.
-#include <algorithm>
 #include <set>
 
+#include "codegen/cuda/rescales.h"
 #include "codegen/cuda/spell.h"
 #include "codegen/cuda/step.h"
-#include "codegen/ir/ranges.h"
 #include "support/base/format.h"
 #include "support/base/text.h"
 
@@ -15,43 +14,27 @@ using ir::Opcode;
 
 std::string_view lane_type(ir::Lane lane) { return spell(element_type(lane)); }
 
-// The function in scalar.h that converts between two lanes, or else the cast.
 std::string conversion(ir::Lane from, ir::Lane to) {
-  if (from == ir::Lane::F32) return format("scalar::f32::to_{}", name(to));
+  if (from == ir::Lane::F32) return to == ir::Lane::I32 ? "round_to_i32" : "scalar::f32::to_i64";
   return to == ir::Lane::I32 ? "scalar::saturate" : format("static_cast<{}>", lane_type(to));
 }
 
-std::set<int32_t> sides_read_by(const ir::Expression& expression, Opcode opcode) {
-  std::set<int32_t> sides;
-  for (const ir::Node& node : expression.nodes) {
-    if (node.opcode == opcode) sides.insert(node.value);
-  }
-  return sides;
-}
-
-class ExpressionWriter {
+// Works back from the result, so that what a shortcut passes over is left out.
+class Formula {
  public:
-  ExpressionWriter(const ir::Graph& graph, const ir::Operator& op)
-      : graph_(graph), op_(op), ranges_(node_ranges(graph, op)), floors_(find_floors()) {}
-
-  // The lambda's statements.
-  std::string body() const {
+  Formula(const ir::Graph& graph, const ir::Operator& op)
+      : graph_(graph), op_(op), rescales_(graph, op), bias_(find_bias(graph, op)) {
     const ir::NodeId result = result_before_saturation();
-    std::string text;
-    for (ir::NodeId id = 0; id <= result; ++id) {
-      const ir::Node& node = op_.expression[id];
-      if (arity(node.opcode) > 0)
-        append(text, "    const {} {} = {};\n", lane_type(node.lane), operand(id), operation(id));
+    statements = format("    return {};\n", use(result));
+    for (ir::NodeId id = result; id >= 0; --id) {
+      if (used_.contains(id)) define(id);
     }
-    return text + format("    return {};\n", operand(result));
   }
 
-  void add_constants(std::vector<Parameter>& parameters) const {
-    for (ir::NodeId id = 0, result = result_before_saturation(); id <= result; ++id) {
-      const ir::Node& node = op_.expression[id];
-      if (node.opcode == Opcode::Constant) parameters.push_back(number_parameter(operand(id), node.value, node.lane));
-    }
-  }
+  std::string statements;
+  std::set<int32_t> elements;  // The side inputs that are broadcast,
+  std::set<int32_t> tables;    // and those that are looked up.
+  std::vector<Parameter> constants;
 
  private:
   // The store saturates, so a last clamp that does no more than that is left out.
@@ -62,61 +45,52 @@ class ExpressionWriter {
     return bounds.contains(value_range(graph_[op_.output].type.element)) ? last.arguments[0] : op_.expression.result();
   }
 
-  // For each i32 node, a value such that it and all below it give the same output.
-  std::vector<int64_t> find_floors() const {
-    std::vector<int64_t> floors(op_.expression.nodes.size(), scalar::kMax);
-    const ElementType output = graph_[op_.output].type.element;
-    floors.back() = ir::lane_of(output) == ir::Lane::I32 ? value_range(output).min : scalar::kMin;
-    for (ir::NodeId id = op_.expression.result(); id >= 0; --id) {
-      const ir::Node& node = op_.expression[id];
-      for (int i = 0; i < arity(node.opcode); ++i) {
-        int64_t& floor = floors[node.arguments[i]];
-        floor = std::min(floor, i == 0 ? floor_of_first_argument(node, floors[id]) : scalar::kMin);
-      }
-    }
-    return floors;
-  }
-
-  int64_t floor_of_first_argument(const ir::Node& node, int64_t floor) const {
-    if (node.lane != ir::Lane::I32 || arity(node.opcode) < 2) return scalar::kMin;
-    const Interval first = ranges_[node.arguments[0]];
-    const Interval second = ranges_[node.arguments[1]];
-    if (node.opcode == Opcode::Clamp || node.opcode == Opcode::Maximum) return std::max(floor, second.min);
-    const bool adds_without_wrapping = node.opcode == Opcode::Add && first.min + second.min >= scalar::kMin;
-    return adds_without_wrapping ? floor - second.max : scalar::kMin;
-  }
-
-  std::string operand(ir::NodeId id) const {
+  // The node's name.
+  std::string use(ir::NodeId id) {
     const ir::Node& node = op_.expression[id];
-    if (node.opcode == Opcode::Core) return "core";
+    if (node.opcode == Opcode::Core || id == bias_) return "core";
+    used_.insert(id);
     if (node.opcode == Opcode::Side) return format("element{}", node.value);
-    if (node.opcode == Opcode::Constant) return format("constant{}", id);
-    return format("v{}", id);
+    return format("{}{}", node.opcode == Opcode::Constant ? "constant" : "v", id);
   }
 
-  std::string operation(ir::NodeId id) const {
+  void define(ir::NodeId id) {
     const ir::Node& node = op_.expression[id];
-    const std::string arguments =
-        join(std::span(node.arguments).first(arity(node.opcode)), ", ", [&](ir::NodeId each) { return operand(each); });
+    if (node.opcode == Opcode::Side) {
+      elements.insert(node.value);
+    } else if (node.opcode == Opcode::Constant) {
+      constants.insert(constants.begin(), number_parameter(use(id), node.value, node.lane));
+    } else {
+      statements.insert(0, format("    const {} {} = {};\n", lane_type(node.lane), use(id), operation(id)));
+    }
+  }
+
+  std::string operation(ir::NodeId id) {
+    const ir::Node& node = op_.expression[id];
+    if (const auto shortcut = rescales_.find_shortcut(id)) return call(shortcut->function, shortcut->arguments);
     if (node.opcode == Opcode::Table) {
-      return format("look_up<{}>(side{}, {})", element_count(op_.sides[node.value].shape), node.value, arguments);
+      tables.insert(node.value);
+      return format("look_up<{}>(side{}, {})", element_count(op_.sides[node.value].shape), node.value,
+                    use(node.arguments[0]));
     }
-    if (node.opcode == Opcode::Convert) {
-      return format("{}({})", conversion(op_.expression[node.arguments[0]].lane, node.lane), arguments);
-    }
-    if (node.opcode == Opcode::Rescale && ranges_[node.arguments[1]].min >= 0) {
-      const bool shifts_right = ranges_[node.arguments[2]].max < 0;
-      if (shifts_right && floors_[id] >= 0) return format("rescale_above_zero({})", arguments);
-      return format("quick_rescale<{}>({})", shifts_right, arguments);
-    }
-    if (node.lane == ir::Lane::I32) return format("scalar::{}({})", name(node.opcode), arguments);
-    return format("scalar::{}::{}({})", name(node.lane), name(node.opcode), arguments);
+    return call(function_for(node), std::span(node.arguments).first(arity(node.opcode)));
+  }
+
+  std::string function_for(const ir::Node& node) const {
+    if (node.opcode == Opcode::Convert) return conversion(op_.expression[node.arguments[0]].lane, node.lane);
+    if (node.lane == ir::Lane::I32) return format("scalar::{}", name(node.opcode));
+    return format("scalar::{}::{}", name(node.lane), name(node.opcode));
+  }
+
+  std::string call(std::string_view function, std::span<const ir::NodeId> arguments) {
+    return format("{}({})", function, join(arguments, ", ", [&](ir::NodeId id) { return use(id); }));
   }
 
   const ir::Graph& graph_;
   const ir::Operator& op_;
-  std::vector<Interval> ranges_;
-  std::vector<int64_t> floors_;
+  Rescales rescales_;
+  std::optional<ir::NodeId> bias_;
+  std::set<ir::NodeId> used_;
 };
 
 // The C++ object that reads a side input, with an `Along` for each run of row dimensions that the side has in full.
@@ -156,7 +130,8 @@ std::string side_reader(const ir::Graph& graph, const ir::Operator& op, int32_t 
 }  // namespace
 
 EpilogueCode write_epilogue(const ir::Graph& graph, const ir::Operator& op, size_t column_dimensions) {
-  std::set<int32_t> sides = sides_read_by(op.expression, Opcode::Side);
+  const Formula formula(graph, op);
+  std::set<int32_t> sides = formula.elements;
   std::string elements;
   std::string readers;
   for (const int32_t index : sides) {
@@ -164,17 +139,16 @@ EpilogueCode write_epilogue(const ir::Graph& graph, const ir::Operator& op, size
     append(readers, ",\n      {}", side_reader(graph, op, index, column_dimensions));
   }
 
-  const ExpressionWriter writer(graph, op);
   EpilogueCode code;
   append(code.statements, "  const auto fused = [=]({} core{}) {{\n{}  }};\n", lane_type(core_lane(graph, op.core)),
-         elements, writer.body());
+         elements, formula.statements);
   append(code.statements, "  const auto epilogue = make_epilogue<{}>(output, fused{});\n",
          element_count({op.shape.end() - column_dimensions, op.shape.end()}), readers);
-  sides.merge(sides_read_by(op.expression, Opcode::Table));
+  sides.insert(formula.tables.begin(), formula.tables.end());
   for (const int32_t index : sides) {
     code.parameters.push_back(tensor_parameter(graph, format("side{}", index), op.sides[index].tensor));
   }
-  writer.add_constants(code.parameters);
+  code.parameters.insert(code.parameters.end(), formula.constants.begin(), formula.constants.end());
   return code;
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "codegen/cuda/rescales.h"
 #include "codegen/cuda/spell.h"
 #include "codegen/cuda/step.h"
 #include "codegen/cuda/weights.h"
@@ -12,6 +13,11 @@ namespace {
 
 bool holds_bytes(const ir::Graph& graph, const ir::View& view) {
   return byte_size(graph[view.tensor].type.element) == 1;
+}
+
+const ir::Tensor* bias_tensor(const ir::Graph& graph, const ir::Operator& op) {
+  const std::optional<ir::NodeId> sum = find_bias(graph, op);
+  return sum ? &graph[op.sides[op.expression[op.expression[*sum].arguments[1]].value].tensor] : nullptr;
 }
 
 // Halves one side of a tile, down to `least`, for as long as one sample would still not fill a block.
@@ -111,7 +117,7 @@ CoreCall plan_core(const ir::Graph& graph, const ir::Operator& op, const ir::Con
                     spell(shape),
                     {input,
                      {"weights", "I8", weights.pack(shape)},
-                     {"offsets", "I32", weights.offsets(core.input_zero)},
+                     {"offsets", "I32", weights.offsets(core.input_zero, bias_tensor(graph, op))},
                      number_parameter("input_zero", core.input_zero),
                      number_parameter("weight_zero", weights.zero())},
                     shape.grid()};

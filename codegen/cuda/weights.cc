@@ -44,12 +44,13 @@ SignedWeights::SignedWeights(const ir::Graph& graph, const ir::Contraction& core
   }
 }
 
-Bytes SignedWeights::offsets(int32_t input_zero) const {
+Bytes SignedWeights::offsets(int32_t input_zero, const ir::Tensor* bias) const {
   Bytes offsets;
   for (int64_t filter = 0; filter < std::ssize(values_) / depth_; ++filter) {
     int32_t sum = 0;
     for (int64_t depth = 0; depth < depth_; ++depth) sum = scalar::add(sum, at(filter, depth) - zero_);
-    push(offsets, scalar::multiply(-input_zero, sum));
+    const int32_t start = bias != nullptr ? load_element(bias->type.element, bias->constant->data(), filter) : 0;
+    push(offsets, scalar::subtract(start, scalar::multiply(input_zero, sum)));
   }
   return offsets;
 }

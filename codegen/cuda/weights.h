@@ -17,8 +17,8 @@ class SignedWeights {
 
   int32_t zero() const { return zero_; }
 
-  // For each filter, the 32-bit term that the input's zero point adds to its sum.
-  Bytes offsets(int32_t input_zero) const;
+  // For each filter, the 32-bit term that the input's zero point and any bias add to its sum.
+  Bytes offsets(int32_t input_zero, const ir::Tensor* bias) const;
 
   Bytes pack(const ContractionShape& shape) const;
   Bytes pack(const StagedShape& shape) const;

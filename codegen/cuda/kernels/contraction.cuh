@@ -9,16 +9,15 @@ namespace npu::cuda {
 inline constexpr U32 kMostUnrolledTiles = 48;
 
 // Adds one step's products to one column of tiles.
-template <typename Input, U32 kStepBytes, typename Slice, U32 kRowTiles, U32 kColumnTiles>
-NPU_DEVICE void multiply_slice(const Slice& slice, const Packed<I8, kStepBytes>& weights, U32 column,
-                               I32 (&sums)[kRowTiles][kColumnTiles][4]) {
+template <typename Input, U32 kStepBytes, typename Operands, U32 kRowTiles, U32 kColumnTiles>
+NPU_DEVICE void multiply_step(const Operands& inputs, const Packed<I8, kStepBytes>& weights, U32 column,
+                              I32 (&sums)[kRowTiles][kColumnTiles][4]) {
 #pragma unroll
   for (U32 i = 0; i < kStepBytes * kQuadThreads / kTileDepth; ++i) {
 #pragma unroll
     for (U32 row = 0; row < kRowTiles; ++row) {
-      U32 inputs[4];
-      slice.arrange(row, i, inputs);
-      multiply_tile(Input(), I8(), inputs, {weights.words[2 * i], weights.words[2 * i + 1]}, sums[row][column]);
+      multiply_tile(Input(), I8(), inputs.words[i][row], {weights.words[2 * i], weights.words[2 * i + 1]},
+                    sums[row][column]);
     }
   }
 }
@@ -48,26 +47,28 @@ NPU_DEVICE void contraction(Work work, const Input* input, const I8* weights, co
   const U32 first_row = warp.row * shape.row_tiles * kTileRows;
   if (first_row >= row_count) return;
   const Patches<kShape, Input> patches(input, input_zero, first_row, row_count, warp.column / shape.group_warps());
+  const U32 warp_filter = warp.column % shape.group_warps() * shape.warp_filters();
 
   Packed<I8, shape.step_bytes> ones;
 #pragma unroll
   for (U32& word : ones.words) word = kOnePerByte;
 
-  I32 sums[shape.row_tiles][shape.column_tiles][4] = {};
+  I32 sums[shape.row_tiles][shape.column_tiles][4];
   I32 input_sums[shape.row_tiles][1][4] = {};
+  patches.start(sums, warp_filter, offsets);
   weights += I64{warp.column} * shape.steps() * shape.column_tiles * tile_weights + warp.lane * shape.step_bytes;
 #pragma unroll steps_in_flight
   for (U32 step = 0; step < shape.steps(); ++step) {
-    const auto slice = patches.template load<Use::AtOnce>(step);
+    const auto inputs = patches.arrange(patches.template load<Use::AtOnce>(step));
 #pragma unroll
     for (U32 tile = 0; tile < shape.column_tiles; ++tile, weights += tile_weights) {
-      multiply_slice<Input>(slice, load_packed<shape.step_bytes>(weights), tile, sums);
+      multiply_step<Input>(inputs, load_packed<shape.step_bytes>(weights), tile, sums);
     }
-    if constexpr (shape.has_weight_zero) multiply_slice<Input>(slice, ones, 0, input_sums);
+    if constexpr (shape.has_weight_zero) multiply_step<Input>(inputs, ones, 0, input_sums);
   }
 
   if constexpr (shape.has_weight_zero) remove_weight_zero(weight_zero, input_sums, sums);
-  patches.store(sums, warp.column % shape.group_warps() * shape.warp_filters(), offsets, finish);
+  patches.store(sums, warp_filter, finish);
 }
 
 }  // namespace npu::cuda

@@ -62,6 +62,7 @@ NPU_DEVICE void depthwise(Work work, const Input* input, const I8* weights, cons
   const U32 x = thread.row % window.columns.output;
   const U32 strip = thread.row / window.columns.output;
   const U32 image = strip / shape.image_strips();
+  // The last strip is moved up to fit, and so overlaps the one before.
   const U32 first_y = strip % shape.image_strips() * shape.height;
   const U32 y = at_most_last(first_y, window.rows.output - shape.height + 1);
   const Place corner = corner_of(window, image, y, x) + step_to(window, 0, filter / shape.multiplier);
@@ -79,8 +80,8 @@ NPU_DEVICE void depthwise(Work work, const Input* input, const I8* weights, cons
 
 #pragma unroll
   for (U32 pixel = 0; pixel < shape.height; ++pixel) {
-    if (y + pixel < first_y) continue;  // The last strip is moved up to fit, and so overlaps the one before.
-    finish((image * window.rows.output + y + pixel) * window.columns.output + x, filter, sums[pixel]);
+    const U32 row = (image * window.rows.output + y + pixel) * window.columns.output + x;
+    finish(row, filter, sums[pixel], window.rows.output % shape.height == 0 || y + pixel >= first_y);
   }
 }
 

@@ -3,26 +3,9 @@
 #pragma once
 
 #include "codegen/cuda/kernels/packed.cuh"
+#include "codegen/cuda/kernels/rescale.cuh"
 
 namespace npu::cuda {
-
-// scalar::rescale in half the instructions, for a multiplier that is not negative. It shifts right by all but one bit,
-// and rounds on the last; stepping a negative product down first turns ties upward into ties away from zero.
-template <bool kShiftIsNegative>
-NPU_SCALAR I32 quick_rescale(I32 x, I32 multiplier, I32 shift) {
-  const I32 left = kShiftIsNegative ? 0 : scalar::maximum(shift, 0);
-  const I32 rounds = kShiftIsNegative || shift < 0 ? 1 : 0;
-  const I32 product = static_cast<I32>((I64{x << left} * multiplier + (1 << 30)) >> 31);
-  const I32 halves = (product + (product >> 31 & -rounds)) >> (left - shift - rounds);
-  return (halves + rounds) >> rounds;
-}
-
-// The same where the shift is negative, and results below zero need only not be above it, as before a ReLU. Ties may
-// then all go upward, and so both roundings are one addend of the product.
-NPU_SCALAR I32 rescale_above_zero(I32 x, I32 multiplier, I32 shift) {
-  const I64 roundings = (I64{1} << 30) + (I64{1} << (30 - shift));
-  return static_cast<I32>((I64{x} * multiplier + roundings) >> 32) >> (-1 - shift);
-}
 
 template <U32 kEntries, typename T>
 NPU_DEVICE Lane<T> look_up(const T* table, I32 index) {
@@ -76,12 +59,14 @@ NPU_DEVICE Packed<Output, kCount> evaluate(const Fused& fused, const Core (&core
   return pack<Output>(results);
 }
 
-// Gives `finish(row, column, cores)`, which a kernel calls with an array of its core's results.
+// Gives `finish(row, column, cores)`, which a kernel calls with an array of its core's results. A row that it computed
+// only to fill a tile is passed as the last real one, and is not `wanted`. A branch around the whole call would keep
+// the compiler from sharing side inputs between rows.
 template <U32 kColumns, typename Output, typename Fused, typename... Sides>
 NPU_DEVICE auto make_epilogue(Output* output, Fused fused, Sides... sides) {
-  return [=]<typename Core, U32 kCount>(U32 row, U32 column, const Core(&cores)[kCount]) {
-    store_packed(output + (row * kColumns + column),
-                 evaluate<Output>(fused, cores, sides.template read<kCount>(row, column)...));
+  return [=]<typename Core, U32 kCount>(U32 row, U32 column, const Core(&cores)[kCount], bool wanted = true) {
+    const auto results = evaluate<Output>(fused, cores, sides.template read<kCount>(row, column)...);
+    if (wanted) store_packed(output + (row * kColumns + column), results);
   };
 }
 

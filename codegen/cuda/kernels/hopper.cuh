@@ -40,13 +40,12 @@ NPU_DEVICE void start_bulk_copy(void* to, const void* from, U32 bytes, U64* barr
       : "memory");
 }
 
-// Products run in the background, between these two calls.
+// Products are queued between the first two of these calls, and run in the background until the third.
 NPU_DEVICE void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-NPU_DEVICE void end_products() {
-  asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
-}
+NPU_DEVICE void end_products() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+NPU_DEVICE void wait_for_products() { asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory"); }
 
-// Keeps the compiler from reading the sums before the last `end_products`.
+// Keeps the compiler from moving other uses of the sums in among the products.
 template <U32 kRowTiles>
 NPU_DEVICE void settle(I32 (&sums)[kRowTiles][kStripTiles][4]) {
 #pragma unroll

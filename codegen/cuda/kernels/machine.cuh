@@ -36,6 +36,18 @@ NPU_DEVICE T exchange(T value, U32 flip) {
 // Each hexadecimal digit of `selector` picks one of the eight bytes of `low` and `high`.
 NPU_DEVICE U32 select_bytes(U32 low, U32 high, U32 selector) { return __byte_perm(low, high, selector); }
 
+// The upper word of a * b + addend. Written in C++, it sometimes becomes a product of two 64-bit numbers.
+NPU_DEVICE I32 multiply_add_high(I32 a, I32 b, I64 addend) {
+  I32 high;
+  asm("{ .reg .s64 sum; mul.wide.s32 sum, %1, %2; add.s64 sum, sum, %3; shr.u64 sum, sum, 32; cvt.u32.u64 %0, sum; }"
+      : "=r"(high)
+      : "r"(a), "r"(b), "l"(addend));
+  return high;
+}
+
+// scalar::f32::to_i32, which is just what this instruction does.
+NPU_DEVICE I32 round_to_i32(F32 x) { return __float2int_rn(x); }
+
 // `previous` moved up by two bytes, with `low` and `high` saturated into the room.
 NPU_DEVICE U32 push_saturated(I8, U32 previous, I32 low, I32 high) {
   asm("cvt.pack.sat.s8.s32.b32 %0, %1, %2, %0;" : "+r"(previous) : "r"(high), "r"(low));

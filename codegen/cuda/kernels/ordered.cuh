@@ -82,7 +82,7 @@ NPU_DEVICE void ordered(Work work, const Input* input, const Weight* weights, I3
 
 #pragma unroll
   for (U32 row = 0; row < shape.height; ++row) {
-    if (rows.first + row < rows.end) finish(rows.first + row, filter, sums[row]);
+    finish(at_most_last(rows.first + row, rows.end), filter, sums[row], rows.first + row < rows.end);
   }
 }
 

@@ -10,7 +10,8 @@
 //
 // With x and w as stored, sum (x - input_zero)(w - weight_zero) is
 //   sum x w  -  weight_zero sum x  -  input_zero sum (w - weight_zero),
-// whose last term comes ready in `offsets`. Weights past the depth equal weight_zero, so any input may meet them.
+// whose last term comes ready in `offsets`, with any bias. Weights past the depth equal weight_zero, so any input may
+// meet them.
 #pragma once
 
 #include "codegen/cuda/kernels/team.cuh"
@@ -28,12 +29,11 @@ class Patches {
   // The thread's bytes of one step along the depth.
   struct Slice {
     Packed<Input, kStepBytes> rows[kRows];
+  };
 
-    // The operand of instruction `index` in the step, for one tile.
-    NPU_DEVICE void arrange(U32 tile, U32 index, U32 (&operand)[4]) const {
-#pragma unroll
-      for (U32 i = 0; i < 4; ++i) operand[i] = rows[2 * tile + i % 2].words[2 * index + i / 2];
-    }
+  // The same bytes, in the registers that the instructions take them from.
+  struct Operands {
+    U32 words[kStepBytes * kQuadThreads / kTileDepth][kRows / 2][4];  // [instruction][row tile]
   };
 
   NPU_DEVICE Patches(const Input* input, I32 zero, U32 warp_row, U32 row_count, U32 group)
@@ -68,29 +68,65 @@ class Patches {
     return slice;
   }
 
-  // Runs the epilogue on the warp's filters from `warp_filter` on. `sums` is [row tile][column tile][4].
-  template <typename Sums, typename Epilogue>
-  NPU_DEVICE void store(const Sums& sums, U32 warp_filter, const I32* offsets, const Epilogue& finish) const {
-    constexpr ContractionShape shape = kShape;
-    const U32 first_filter = warp_filter + lane() % kQuadThreads * shape.thread_filters();
+  // Left to itself, the compiler makes these moves as soon as a load is issued, or again for every use. Adding a zero
+  // that it cannot foresee has them made once, and here.
+  NPU_DEVICE Operands arrange(const Slice& slice) const {
+    const U32 unforeseen_zero = kLoadBytes > sizeof(U32) ? row_count_ >> 31 : 0;
+    Operands operands;
 #pragma unroll
-    for (U32 filter = 0; filter < shape.thread_filters(); filter += shape.width) {
-      if (!shape.fills_warps() && first_filter + filter >= shape.filters) return;
-      const U32 column = group_ * shape.filters + first_filter + filter;
-      const auto offset = load_packed<shape.width>(offsets + column);
+    for (U32 i = 0; i < kRows * kStepBytes / 4; ++i) {
+      const U32 line = i % kRows;
+      const U32 word = i / kRows;
+      operands.words[word / 2][line / 2][word % 2 * 2 + line % 2] = slice.rows[line].words[word] + unforeseen_zero;
+    }
+    return operands;
+  }
+
+  // These two are for the warp's filters from `warp_filter` on. `sums` is [row tile][column tile][4].
+  template <typename Sums>
+  NPU_DEVICE void start(Sums& sums, U32 warp_filter, const I32* offsets) const {
+#pragma unroll
+    for (U32 filter = 0; filter < kThreadFilters; filter += kWidth) {
+      const U32 first = first_filter(warp_filter) + filter;
+      const auto offset = load_packed<kWidth>(offsets + (exists(first) ? column(first) : 0));
+#pragma unroll
+      for (U32 i = 0; i < kRows * kWidth; ++i) sum(sums, i / kWidth, filter + i % kWidth) = offset[i % kWidth];
+    }
+  }
+
+  template <typename Sums, typename Epilogue>
+  NPU_DEVICE void store(Sums& sums, U32 warp_filter, const Epilogue& finish) const {
+#pragma unroll
+    for (U32 filter = 0; filter < kThreadFilters; filter += kWidth) {
+      const U32 first = first_filter(warp_filter) + filter;
+      if (!exists(first)) return;
 #pragma unroll
       for (U32 i = 0; i < kRows; ++i) {
-        I32 results[shape.width];
+        I32 results[kWidth];
 #pragma unroll
-        for (U32 j = 0; j < shape.width; ++j) {
-          results[j] = scalar::add(sums[i / 2][(filter + j) / 2][i % 2 * 2 + (filter + j) % 2], offset[j]);
-        }
-        if (row(i) < row_count_) finish(row(i), column, results);
+        for (U32 j = 0; j < kWidth; ++j) results[j] = sum(sums, i, filter + j);
+        finish(at_most_last(row(i), row_count_), column(first), results, row(i) < row_count_);
       }
     }
   }
 
  private:
+  static constexpr U32 kLoadBytes = kShape.load_bytes;
+  static constexpr U32 kFilters = kShape.filters;
+  static constexpr U32 kThreadFilters = ContractionShape(kShape).thread_filters();
+  static constexpr U32 kWidth = kShape.width;
+
+  template <typename Sums>
+  static NPU_DEVICE I32& sum(Sums& sums, U32 row, U32 filter) {
+    return sums[row / 2][filter / 2][row % 2 * 2 + filter % 2];
+  }
+
+  static NPU_DEVICE U32 first_filter(U32 warp_filter) { return warp_filter + lane() % kQuadThreads * kThreadFilters; }
+  static NPU_DEVICE bool exists(U32 filter) {
+    return kFilters % (kQuadThreads * kThreadFilters) == 0 || filter < kFilters;
+  }
+  NPU_DEVICE U32 column(U32 filter) const { return group_ * kFilters + filter; }
+
   static NPU_DEVICE U32 lane() { return thread_in_block() % kWarpThreads; }
   NPU_DEVICE U32 row(U32 i) const { return first_row_ + i * (kTileRows / 2); }
 

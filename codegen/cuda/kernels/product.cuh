@@ -109,12 +109,13 @@ NPU_DEVICE void product(Work work, const Input* input, const Weight* weights, I3
 #pragma unroll
   for (U32 first = 0; first < thread_columns; first += shape.width) {
     const U32 column = warp.column * kProductColumns + member * thread_columns + first;
+    if (column >= shape.columns) return;
 #pragma unroll
     for (U32 row = 0; row < 2; ++row) {
       I32 results[shape.width];
 #pragma unroll
       for (U32 i = 0; i < shape.width; ++i) results[i] = sums.sum(row, first + i, input_zero, weight_zero);
-      if (rows[row] < tile.end && column < shape.columns) finish(rows[row], column, results);
+      finish(at_most_last(rows[row], tile.end), column, results, rows[row] < tile.end);
     }
   }
 }

@@ -61,7 +61,6 @@ struct ContractionShape {
   NPU_SCALAR U32 steps() const { return divide_up(depth(), kQuadThreads * step_bytes); }
   NPU_SCALAR U32 warp_filters() const { return column_tiles * kTileColumns; }
   NPU_SCALAR U32 thread_filters() const { return warp_filters() / kQuadThreads; }
-  NPU_SCALAR bool fills_warps() const { return filters % warp_filters() == 0; }
   NPU_SCALAR U32 group_warps() const { return divide_up(filters, warp_filters()); }
   NPU_SCALAR U32 row_warps() const { return groups * group_warps(); }
   NPU_SCALAR Grid grid() const { return {window.pixels(), row_tiles * kTileRows, I64{row_warps()} * kWarpThreads}; }
@@ -71,7 +70,7 @@ struct ContractionShape {
 inline constexpr U32 kStripTiles = 8;
 inline constexpr U32 kStripBytes = kStripTiles * kTileColumns * kTileDepth;
 inline constexpr U32 kStepInstructions = kQuadThreads * kWidestAccessBytes / kTileDepth;
-inline constexpr U32 kMostStages = 6;
+inline constexpr U32 kMostStages = 8;
 
 struct StagedShape {
   ContractionShape warp;  // With one group, no weight zero point, a strip of column tiles, and steps of 16 bytes.

@@ -31,13 +31,15 @@ class WeightRing {
     return stage(step);
   }
 
-  // It is the stage before that is filled again, because the other warps have had time to leave it.
   NPU_DEVICE void release(U32 step) const {
     if (thread_in_block() % kWarpThreads == 0) arrive(freed(step));
-    if (thread_in_block() == 0 && step > 0 && step - 1 + kStages < kSteps) {
-      wait_for_round(freed(step - 1), (step - 1) / kStages);
-      request(step - 1 + kStages);
-    }
+  }
+
+  // Gives the stage of a step that this warp has released to the next step that needs it.
+  NPU_DEVICE void refill(U32 step) const {
+    if (thread_in_block() != 0 || step + kStages >= kSteps) return;
+    wait_for_round(freed(step), step / kStages);
+    request(step + kStages);
   }
 
  private:
@@ -61,19 +63,15 @@ class WeightRing {
   const I8* weights_;
 };
 
-template <typename Input, typename Slice, U32 kStrips, U32 kRowTiles>
-NPU_DEVICE void multiply_stage(const Slice& slice, const I8* weights, I32 (&sums)[kStrips][kRowTiles][kStripTiles][4]) {
-  U32 inputs[kStepInstructions * kRowTiles][4];
-#pragma unroll
-  for (U32 i = 0; i < kStepInstructions * kRowTiles; ++i) slice.arrange(i % kRowTiles, i / kRowTiles, inputs[i]);
-
+template <typename Input, typename Operands, U32 kStrips, U32 kRowTiles>
+NPU_DEVICE void start_step(const Operands& inputs, const I8* weights, I32 (&sums)[kStrips][kRowTiles][kStripTiles][4]) {
   begin_products();
 #pragma unroll
   for (U32 i = 0; i < kStepInstructions * kRowTiles; ++i) {
 #pragma unroll
     for (U32 strip = 0; strip < kStrips; ++strip) {
       const I8* matrix = weights + (strip * kStepInstructions + i / kRowTiles) * kStripBytes;
-      multiply_strip(Input(), inputs[i], matrix, sums[strip][i % kRowTiles]);
+      multiply_strip(Input(), inputs.words[i / kRowTiles][i % kRowTiles], matrix, sums[strip][i % kRowTiles]);
     }
   }
   end_products();
@@ -86,6 +84,7 @@ NPU_DEVICE void staged(Work work, const Input* input, const I8* weights, const I
   using Rows = Patches<kShape.warp, Input>;
   constexpr StagedShape shape = kShape;
   constexpr U32 steps = shape.warp.steps();
+  constexpr U32 strip_filters = kStripTiles * kTileColumns;
 
   const U32 column = work.block % shape.row_blocks();
   const U32 warp = work.block / shape.row_blocks() * shape.warps + thread_in_block() / kWarpThreads;
@@ -95,16 +94,26 @@ NPU_DEVICE void staged(Work work, const Input* input, const I8* weights, const I
 #pragma unroll
   for (U32 step = 0; step < kStepsAhead && step < steps; ++step) ahead[step] = patches.template load<Use::Later>(step);
 
+  I32 sums[shape.strips][shape.warp.row_tiles][kStripTiles][4];
+  const auto first_filter = [&](U32 strip) { return (column * shape.strips + strip) * strip_filters; };
+#pragma unroll
+  for (U32 strip = 0; strip < shape.strips; ++strip) {
+    patches.start(sums[strip], first_filter(strip) < shape.warp.filters ? first_filter(strip) : 0, offsets);
+    settle(sums[strip]);
+  }
+
   const WeightRing<kShape> ring(weights + I64{column} * steps * shape.stage_bytes());
-  I32 sums[shape.strips][shape.warp.row_tiles][kStripTiles][4] = {};
 #pragma unroll 1
   for (U32 first = 0; first < steps; first += kStepsAhead) {
 #pragma unroll
     for (U32 i = 0; i < kStepsAhead; ++i) {
       const U32 step = first + i;
       if (step >= steps) continue;
-      multiply_stage<Input>(ahead[i], ring.acquire(step), sums);
+      const auto inputs = patches.arrange(ahead[i]);
+      start_step<Input>(inputs, ring.acquire(step), sums);
       if (step + kStepsAhead < steps) ahead[i] = patches.template load<Use::Later>(step + kStepsAhead);
+      if (step > 0) ring.refill(step - 1);
+      wait_for_products();
       ring.release(step);
     }
   }
@@ -112,8 +121,7 @@ NPU_DEVICE void staged(Work work, const Input* input, const I8* weights, const I
 #pragma unroll
   for (U32 strip = 0; strip < shape.strips; ++strip) {
     settle(sums[strip]);
-    const U32 filter = (column * shape.strips + strip) * shape.warp.warp_filters();
-    if (filter < shape.warp.filters) patches.store(sums[strip], filter, offsets, finish);
+    if (first_filter(strip) < shape.warp.filters) patches.store(sums[strip], first_filter(strip), finish);
   }
 }
 

@@ -20,7 +20,7 @@
 #include "tests/harness/testing.h"
 
 // After simulated_machine.h, which stands in for the GPU.
-#include "codegen/cuda/kernels/epilogue.cuh"
+#include "codegen/cuda/kernels/rescale.cuh"
 
 namespace npu::testing {
 namespace {
@@ -146,10 +146,14 @@ TEST_SUITE("host") {
         const int32_t x = value({scalar::kMin, scalar::kMax});
         const int32_t multiplier = value({0, scalar::kMax});
         const int32_t expected = scalar::rescale(x, multiplier, shift);
-        if (cuda::quick_rescale<false>(x, multiplier, shift) != expected) ++differences;
-        if (shift < 0 && cuda::quick_rescale<true>(x, multiplier, shift) != expected) ++differences;
-        if (shift < 0 && std::max(cuda::rescale_above_zero(x, multiplier, shift), 0) != std::max(expected, 0))
-          ++differences;
+        differences += cuda::rescale_any(x, multiplier, shift) != expected;
+        if (shift >= 0) continue;
+        const int32_t zero = shift < -21 ? 0 : value({-255, 255});
+        differences +=
+            std::max(cuda::rescale_above_zero(x, multiplier, shift, zero), zero) != std::max(expected, 0) + zero;
+        const int32_t small = std::clamp(x, -(1 << 30) + 1, (1 << 30) - 1);
+        differences +=
+            cuda::rescale_small(small, multiplier, shift, zero) != scalar::rescale(small, multiplier, shift) + zero;
       }
     }
     CHECK(differences == 0);
@@ -277,11 +281,11 @@ TEST_SUITE("gpu") {
     }
   }
 
-  TEST_CASE("the sweeps match the reference") {
-    for (const std::string& name : sweep_names()) {
-      const Case all = merged_sweep(name);
-      check_run(*compile_to_run(optimize(all.graph)), all);
-    }
+  TEST_CASE("the sweeps match the reference, all in one graph") {
+    std::vector<Case> sweeps;
+    for (const std::string& name : sweep_names()) sweeps.push_back(merged_sweep(name));
+    const Case all = merge(sweeps);
+    check_run(*compile_to_run(optimize(all.graph)), all);
   }
 }
 

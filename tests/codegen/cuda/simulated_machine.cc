@@ -188,7 +188,7 @@ void start_bulk_copy(void* to, const void* from, U32 bytes, U64* barrier) {
   arrive(barrier);
 }
 
-void end_products() { meet({}); }
+void wait_for_products() { meet({}); }
 
 void multiply_strip(ByteType type, const U32 (&inputs)[4], const I8* weights, I32 (&sums)[kStripTiles][4]) {
   const auto* words = reinterpret_cast<const U32*>(weights) + lane();

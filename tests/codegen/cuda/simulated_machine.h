@@ -39,6 +39,9 @@ U8* shared_memory();
 U64 exchange_bits(U64 bits, U32 flip);
 U32 select_bytes(U32 low, U32 high, U32 selector);
 
+inline I32 multiply_add_high(I32 a, I32 b, I64 addend) { return static_cast<I32>((I64{a} * b + addend) >> 32); }
+inline I32 round_to_i32(F32 x) { return scalar::f32::to_i32(x); }
+
 template <typename T>
 T exchange(T value, U32 flip) {
   return static_cast<T>(exchange_bits(value, flip));
@@ -63,7 +66,8 @@ void wait_for_round(U64* barrier, U32 round);
 void start_bulk_copy(void* to, const void* from, U32 bytes, U64* barrier);
 
 inline void begin_products() {}
-void end_products();
+inline void end_products() {}
+void wait_for_products();
 void settle(auto& /*sums*/) {}
 void multiply_strip(ByteType type, const U32 (&inputs)[4], const I8* weights, I32 (&sums)[kStripTiles][4]);
 

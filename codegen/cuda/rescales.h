@@ -1,0 +1,36 @@
+// Finds what a quantized layer's bias, rescale and zero point can leave out, given the values that they can meet.
+#pragma once
+
+#include <optional>
+
+#include "codegen/ir/graph.h"
+
+namespace npu::cuda {
+
+// The node that adds a constant for each filter to an 8-bit contraction's sums, where nothing else reads them. The
+// kernel starts its sums from that constant, so the node's value is the core's.
+std::optional<ir::NodeId> find_bias(const ir::Graph& graph, const ir::Operator& op);
+
+// A call that gives a node's value.
+struct Shortcut {
+  std::string function;
+  std::vector<ir::NodeId> arguments;
+};
+
+class Rescales {
+ public:
+  Rescales(const ir::Graph& graph, const ir::Operator& op);
+
+  // One of kernels/rescale.cuh, for a rescale or for the addition of a zero point to one.
+  std::optional<Shortcut> find_shortcut(ir::NodeId id) const;
+
+ private:
+  std::optional<Shortcut> for_right_shift(ir::NodeId id) const;
+  int64_t floor_of_first_argument(ir::NodeId id) const;
+
+  const ir::Expression& expression_;
+  std::vector<Interval> ranges_;
+  std::vector<int64_t> floors_;  // For each i32 node, a value that gives the same output as all below it.
+};
+
+}  // namespace npu::cuda
