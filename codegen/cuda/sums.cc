@@ -71,22 +71,22 @@ void choose_tiles(OrderedShape& shape, Tiles tiles) {
 
 // A block's tile is 128 rows or more, and its start and end are paid for only by a long loop between them.
 bool gains_from_stages(const ContractionShape& shape) {
-  constexpr U32 kLeastDepth = 256;
+  constexpr U32 kLeastDepth = 128;
   const bool fills_the_gpu = shape.window.pixels() >= 32 || shape.filters >= 2048;
   return shape.groups == 1 && !shape.has_weight_zero && shape.window.channels % kWidestAccessBytes == 0 &&
          shape.depth() >= kLeastDepth && shape.filters >= kStripTiles * kTileColumns && fills_the_gpu;
 }
 
 void choose_tiles(StagedShape& shape, Tiles /*tiles*/) {
-  constexpr U32 kDepthForEightWarps = 4096;
+  constexpr U32 kDepthForOneBlock = 4096;
   ContractionShape& warp = shape.warp;
-  warp.row_tiles = 2;
+  warp.row_tiles = 1;
   warp.column_tiles = kStripTiles;
   warp.step_bytes = warp.load_bytes = kWidestAccessBytes;
   warp.width = std::gcd(warp.filters, warp.thread_filters());
   shape.strips = warp.row_warps() % 2 == 0 || warp.row_warps() > 5 ? 2 : 1;
-  // Eight warps load half as many weights as two blocks of four, but none can multiply while the others store.
-  shape.warps = warp.depth() >= kDepthForEightWarps && warp.filters >= 1024 ? 8 : 4;
+  // Sixteen warps load half as many weights as two blocks of eight, but none can multiply while the others store.
+  shape.warps = warp.depth() >= kDepthForOneBlock && warp.filters >= 1024 ? 16 : 8;
 }
 
 CoreCall plan_ordered(OrderedShape shape, Tiles tiles, Parameter input, Parameter weights, int32_t weight_zero) {

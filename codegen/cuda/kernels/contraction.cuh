@@ -59,7 +59,7 @@ NPU_DEVICE void contraction(Work work, const Input* input, const I8* weights, co
   weights += I64{warp.column} * shape.steps() * shape.column_tiles * tile_weights + warp.lane * shape.step_bytes;
 #pragma unroll steps_in_flight
   for (U32 step = 0; step < shape.steps(); ++step) {
-    const auto inputs = patches.arrange(patches.template load<Use::AtOnce>(step));
+    const auto inputs = patches.template arrange<Use::AtOnce>(patches.template load<Use::AtOnce>(step));
 #pragma unroll
     for (U32 tile = 0; tile < shape.column_tiles; ++tile, weights += tile_weights) {
       multiply_step<Input>(inputs, load_packed<shape.step_bytes>(weights), tile, sums);

@@ -13,9 +13,11 @@ NPU_DEVICE U32 shared_address(const void* pointer) { return static_cast<U32>(__c
 
 // A barrier counts rounds from 0, and a round ends with the last of its `arrivals`.
 NPU_DEVICE void start_barrier(U64* barrier, U32 arrivals) {
-  asm volatile("mbarrier.init.shared.b64 [%0], %1; fence.proxy.async;" ::"r"(shared_address(barrier)), "r"(arrivals)
-               : "memory");
+  asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(barrier)), "r"(arrivals) : "memory");
 }
+
+// Lets bulk copies see the barriers that this thread has started.
+NPU_DEVICE void publish_barriers() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
 
 NPU_DEVICE void arrive(U64* barrier) {
   asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(barrier)) : "memory");

@@ -70,8 +70,12 @@ class Patches {
 
   // Left to itself, the compiler makes these moves as soon as a load is issued, or again for every use. Adding a zero
   // that it cannot foresee has them made once, and here.
+  template <Use kUse>
   NPU_DEVICE Operands arrange(const Slice& slice) const {
-    const U32 unforeseen_zero = kLoadBytes > sizeof(U32) ? row_count_ >> 31 : 0;
+    const U32 unforeseen_zero =
+        kLoadBytes > sizeof(U32) && !(kIsPadded && kUse == Use::AtOnce && kLoadBytes == kWidestAccessBytes)
+            ? row_count_ >> 31
+            : 0;
     Operands operands;
 #pragma unroll
     for (U32 i = 0; i < kRows * kStepBytes / 4; ++i) {
@@ -111,6 +115,7 @@ class Patches {
   }
 
  private:
+  static constexpr bool kIsPadded = kShape.window.rows.padded || kShape.window.columns.padded;
   static constexpr U32 kLoadBytes = kShape.load_bytes;
   static constexpr U32 kFilters = kShape.filters;
   static constexpr U32 kThreadFilters = ContractionShape(kShape).thread_filters();

@@ -20,8 +20,9 @@ class WeightRing {
       for (U32 step = 0; step < kStages; ++step) {
         start_barrier(filled(step), 1);
         start_barrier(freed(step), kWarps);
-        request(step);
       }
+      publish_barriers();
+      for (U32 step = 0; step < kStages; ++step) request(step);
     }
     wait_for_block();
   }
@@ -109,7 +110,7 @@ NPU_DEVICE void staged(Work work, const Input* input, const I8* weights, const I
     for (U32 i = 0; i < kStepsAhead; ++i) {
       const U32 step = first + i;
       if (step >= steps) continue;
-      const auto inputs = patches.arrange(ahead[i]);
+      const auto inputs = patches.template arrange<Use::Later>(ahead[i]);
       start_step<Input>(inputs, ring.acquire(step), sums);
       if (step + kStepsAhead < steps) ahead[i] = patches.template load<Use::Later>(step + kStepsAhead);
       if (step > 0) ring.refill(step - 1);

@@ -61,6 +61,7 @@ void multiply_tile(ByteType input_type, ByteType weight_type, const U32 (&inputs
                    I32 (&sums)[4]);
 
 void start_barrier(U64* barrier, U32 arrivals);
+inline void publish_barriers() {}
 void arrive(U64* barrier);
 void wait_for_round(U64* barrier, U32 round);
 void start_bulk_copy(void* to, const void* from, U32 bytes, U64* barrier);
