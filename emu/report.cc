@@ -4,12 +4,14 @@
 
 namespace npu::emu {
 
-std::string to_report_json(double seconds_per_sample, const std::optional<Statistics>& statistics) {
+std::string to_report_json(double seconds_per_sample, const std::optional<Statistics>& statistics,
+                           const std::function<void(llvm::json::OStream&)>& add_more) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   llvm::json::OStream out(stream, /*IndentSize=*/2);
   out.object([&] {
     out.attribute("seconds_per_sample", seconds_per_sample);
+    if (add_more) add_more(out);
     if (!statistics) return;
     out.attribute("cycles", statistics->cycles);
     out.attributeObject("busy_cycles", [&] {

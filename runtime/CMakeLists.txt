@@ -6,12 +6,20 @@ npu_library(npu_highway_runner
 target_compile_definitions(npu_highway_runner PRIVATE NPU_HIGHWAY_INCLUDE_DIR="${NPU_HIGHWAY_INCLUDE_DIR}")
 npu_library(npu_emulator_runner SOURCES host/npu_runner.cc host/npu_writes.cc USES npu_backend npu_emu)
 npu_library(npu_cuda_runner
-  SOURCES host/cuda/compile.cc host/cuda/gpu.cc host/cuda/nvrtc.cc host/cuda/runner.cc host/cuda/transfer.cc
+  SOURCES
+    host/cuda/compile.cc
+    host/cuda/gpu.cc
+    host/cuda/loaded.cc
+    host/cuda/nvrtc.cc
+    host/cuda/runner.cc
+    host/cuda/transfer.cc
   USES npu_cache npu_cuda)
 
 npu_library(npu_runtime
   SOURCES
+    host/accuracy.cc
     host/reference_runner.cc
+    host/survey.cc
     host/targets.cc
     host/timing.cc
   USES npu_compare npu_cuda_runner npu_emulator_runner npu_highway_runner npu_passes npu_reference)

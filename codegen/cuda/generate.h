@@ -23,10 +23,17 @@ struct Sight {
   Buffer buffer;
 };
 
+// What a profile says of a launch.
+struct Note {
+  std::string name;
+  int64_t moved_bytes = 0;  // To and from global memory, for one sample.
+};
+
 struct Program {
   std::vector<Kernel> kernels;
   Bytes constants;
   Schedule schedule;
+  std::vector<Note> notes;  // One for each launch.
 
   Schedule watched;           // Runs the same kernels, but has them leave every tensor in the workspace for a while.
   std::vector<Sight> sights;  // Under that schedule, in order.

@@ -62,6 +62,7 @@ Program generate_launches(const ir::Graph& graph, int architecture) {
 
   Program program = std::move(memory).finish();
   for (size_t i = 0; i < passed.size(); ++i) program.kernels.push_back(write_kernel(functions.all[i], passed[i]));
+  for (const Step& step : steps) program.notes.push_back({step.name, step.moved_bytes});
   program.schedule.launches = std::move(launches);
   program.watched = program.schedule;
   program.sights = std::move(sights);

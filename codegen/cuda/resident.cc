@@ -58,6 +58,7 @@ class NetworkWriter {
     program.kernels = {{"run_network", in_namespace(functions)}};
     program.schedule.launches = {{.arguments = {{Argument::Constants}, {Argument::Workspace}, {Argument::Number, 0}},
                                   .resident_bytes = std::max<U32>(shared_.bytes, kWidestAccessBytes)}};
+    program.notes = {{"the whole network", program.schedule.port_bytes()}};
     program.watched = program.schedule;
     program.watched.launches.front().arguments.back().value = 1;
     program.watched.workspace_bytes = watched_bytes_;

@@ -17,10 +17,17 @@ Step make_step(std::string name, CoreCall call, std::string_view statements, std
   return {std::move(name), call.kind, std::move(call.parameters), std::move(body), call.grid};
 }
 
-Step copying_step(std::string name, CoreCall call, ir::TensorId output) {
+Step copying_step(std::string name, CoreCall call, ir::TensorId output, int64_t bytes) {
   Step step = make_step(std::move(name), std::move(call), "", "output");
   step.parameters.push_back({"output", step.parameters.front().type, output, /*is_written=*/true});
+  step.moved_bytes = 2 * bytes;
   return step;
+}
+
+Step copying_step(const ir::Graph& graph, std::string name, const plan::Copy& copy) {
+  int64_t bytes = byte_size(graph[copy.output].type.element);
+  for (const plan::CopyAxis& axis : copy.axes) bytes *= axis.extent;
+  return copying_step(std::move(name), plan_copy(graph, copy), copy.output, bytes);
 }
 
 Step computing_step(const ir::Graph& graph, const ir::Operator& op, CoreCall call) {
@@ -28,6 +35,10 @@ Step computing_step(const ir::Graph& graph, const ir::Operator& op, CoreCall cal
   Step step = make_step(op.name(), std::move(call), epilogue.statements, "epilogue");
   step.parameters.insert(step.parameters.end(), epilogue.parameters.begin(), epilogue.parameters.end());
   step.parameters.push_back({"output", spell(graph[op.output].type.element), op.output, /*is_written=*/true});
+  for (const Parameter& each : step.parameters) {
+    const auto* id = std::get_if<ir::TensorId>(&each.value);
+    if (id != nullptr && !graph[*id].constant) step.moved_bytes += graph[*id].type.bytes();
+  }
   return step;
 }
 
@@ -35,10 +46,10 @@ void add_steps(const ir::Graph& graph, const ir::Operator& op, Tiles tiles, std:
   const auto add = [&]<typename Core>(const Core& core) {
     if constexpr (std::is_same_v<Core, ir::Move>) {
       for (const plan::Copy& copy : plan::list_copies(op)) {
-        steps.push_back(copying_step(op.name(), plan_copy(graph, copy), op.output));
+        steps.push_back(copying_step(graph, op.name(), copy));
       }
     } else if constexpr (std::is_same_v<Core, ir::Gather>) {
-      steps.push_back(copying_step(op.name(), plan_gather(graph, core), op.output));
+      steps.push_back(copying_step(op.name(), plan_gather(graph, core), op.output, graph[op.output].type.bytes()));
     } else {
       steps.push_back(computing_step(graph, op, plan_core(graph, op, core, tiles)));
     }
@@ -55,7 +66,7 @@ std::vector<Step> plan_steps(const ir::Graph& graph, Tiles tiles) {
   for (const ir::State& state : graph.states) {
     const ir::Tensor& before = graph[state.before];
     const plan::Copy copy = {state.after, state.before, 0, 0, {{element_count(before.type.shape)}}};
-    steps.push_back(copying_step(before.name, plan_copy(graph, copy), state.before));
+    steps.push_back(copying_step(graph, before.name, copy));
   }
   return steps;
 }

@@ -36,6 +36,7 @@ struct Step {
   std::vector<Parameter> parameters;  // The last is the output.
   std::string body;
   Grid grid;
+  int64_t moved_bytes = 0;  // Read and written for one sample, without the constants.
   bool ends_operator = false;
 
   ir::TensorId output() const { return std::get<ir::TensorId>(parameters.back().value); }

@@ -79,14 +79,20 @@ bool gains_from_stages(const ContractionShape& shape) {
 
 void choose_tiles(StagedShape& shape, Tiles /*tiles*/) {
   constexpr U32 kDepthForOneBlock = 4096;
+  constexpr U32 kFiltersForOneBlock = 1024;
   ContractionShape& warp = shape.warp;
   warp.row_tiles = 1;
   warp.column_tiles = kStripTiles;
   warp.step_bytes = warp.load_bytes = kWidestAccessBytes;
   warp.width = std::gcd(warp.filters, warp.thread_filters());
   shape.strips = warp.row_warps() % 2 == 0 || warp.row_warps() > 5 ? 2 : 1;
-  // Sixteen warps load half as many weights as two blocks of eight, but none can multiply while the others store.
-  shape.warps = warp.depth() >= kDepthForOneBlock && warp.filters >= 1024 ? 16 : 8;
+  shape.warps = 8;
+
+  // A block that fills its multiprocessor loads the least, but then nothing multiplies while it stores.
+  if (warp.depth() >= kDepthForOneBlock && warp.filters >= kFiltersForOneBlock) {
+    shape.strips = 4;
+    shape.warps = 12;
+  }
 }
 
 CoreCall plan_ordered(OrderedShape shape, Tiles tiles, Parameter input, Parameter weights, int32_t weight_zero) {

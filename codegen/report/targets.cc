@@ -51,7 +51,7 @@ Remarks remarks_for_highway(const ir::Graph& graph) {
 Remarks remarks_for_cuda(const ir::Graph& graph) {
   const bool is_one_kernel = cuda::is_small(graph);
   Remarks remarks;
-  for (const cuda::Sight& sight : cuda::generate(graph).sights) {
+  for (const cuda::Sight& sight : cuda::generate(graph, cuda::kOldestArchitecture).sights) {
     remarks[sight.tensor] =
         is_one_kernel ? "part of the one kernel that runs the whole model"
                       : format("ends with launch {}: the model is too large for one kernel", sight.launch + 1);

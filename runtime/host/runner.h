@@ -32,12 +32,23 @@ struct Sighting {
 
 using Watcher = std::function<void(const Sighting&)>;
 
+// One launch on a GPU.
+struct KernelProfile {
+  std::string name;  // Of the operators that it computes.
+  double seconds = 0;
+  int registers = 0;  // For each thread.
+  int64_t shared_bytes = 0;
+  double occupancy = 0;         // The share of a multiprocessor's threads that these two leave room for.
+  double bytes_per_second = 0;  // Of the samples' tensors, counting each read and each write once.
+};
+
 class Runner {
  public:
   virtual ~Runner() = default;
 
   // What runs the code, for people: "pulse-256", "AVX3_DL", a GPU's name.
   virtual std::string device() const = 0;
+  virtual std::string device_in_full() const { return device(); }
 
   // Why the code was compiled but cannot be run on this machine; nothing if it can.
   virtual std::optional<std::string> obstacle() const { return std::nullopt; }
@@ -59,6 +70,9 @@ class Runner {
 
   // Of the latest run, on a target with memory of its own: the time spent computing, without the copies in and out.
   virtual std::optional<double> device_seconds() const { return std::nullopt; }
+
+  // On a GPU, times each launch for the first chunk of `inputs`.
+  virtual std::vector<KernelProfile> profile(const Batch& /*inputs*/) { return {}; }
 };
 
 // Thrown in place of a runner where the machine lacks what compiling for the target needs.

@@ -1,9 +1,13 @@
 // Runs a model on one target, from .npy files to .npy files.
 #include <limits>
 
+#include <llvm/Support/JSON.h>
+
 #include "codegen/tools/model_options.h"
 #include "emu/report.h"
 #include "isa/lib/cpu_option.h"
+#include "runtime/host/accuracy.h"
+#include "runtime/host/survey.h"
 #include "runtime/host/targets.h"
 #include "runtime/host/timing.h"
 #include "runtime/tools/options.h"
@@ -17,8 +21,8 @@ namespace cl = llvm::cl;
 
 constexpr int kMaxRepeats = 10'000'000;
 
-cl::opt<std::string> target_name("target", cl::Required, cl::value_desc("TARGET"),
-                                 cl::desc("reference, npu, highway or cuda"), cl::cat(tool_options()));
+cl::opt<std::string> target_name("target", cl::value_desc("TARGET"), cl::desc("reference, npu, highway or cuda"),
+                                 cl::cat(tool_options()));
 cl::list<std::string> output_paths("output", cl::value_desc("[NAME=]Y.npy"),
                                    cl::desc("One for each output, by name or in order"), cl::cat(tool_options()));
 cl::opt<int> repeats("repeat", cl::value_desc("N"), cl::init(1),
@@ -28,14 +32,39 @@ cl::opt<std::string> report_path("report", cl::value_desc("R.json"),
                                  cl::cat(tool_options()));
 cl::opt<int> reset_period("reset-every", cl::value_desc("N"), cl::init(std::numeric_limits<int>::max()),
                           cl::desc("Start from the initial state again after each N samples"), cl::cat(tool_options()));
+cl::opt<std::string> labels_path("labels", cl::value_desc("L.npy"),
+                                 cl::desc("Print the first output's accuracy against these classes"),
+                                 cl::cat(tool_options()));
+cl::opt<bool> list_targets("list-targets", cl::desc("Say what each target would run on, or why it cannot run"),
+                           cl::cat(tool_options()));
 
 void check_destinations(std::vector<std::string> destinations, std::vector<std::string> sources, const Model& model) {
   sources.insert(sources.end(), model.files.begin(), model.files.end());
+  if (!labels_path.empty()) sources.push_back(labels_path);
   if (!report_path.empty()) destinations.push_back(report_path);
   refuse_clashing_outputs(destinations, isa::with_cpu_file(sources));
 }
 
-ExitStatus run_model(Diagnostics& /*diagnostics*/) {
+void write_report(double seconds, Runner& runner, const Batch& inputs, const std::optional<Accuracy>& accuracy) {
+  const std::vector<KernelProfile> kernels = runner.profile(inputs);
+  write_file(report_path, emu::to_report_json(seconds, runner.statistics(), [&](llvm::json::OStream& out) {
+               if (accuracy) out.attribute("accuracy", accuracy->fraction());
+               llvm::json::Array list;
+               for (const KernelProfile& kernel : kernels) {
+                 list.push_back(llvm::json::Object{{"name", llvm::json::fixUTF8(kernel.name)},
+                                                   {"seconds", kernel.seconds},
+                                                   {"registers", kernel.registers},
+                                                   {"shared_bytes", kernel.shared_bytes},
+                                                   {"occupancy", kernel.occupancy},
+                                                   {"bytes_per_second", kernel.bytes_per_second}});
+               }
+               if (!list.empty()) out.attribute("kernels", std::move(list));
+             }));
+}
+
+void run_model() {
+  if (model_path.getNumOccurrences() == 0) throw UsageError("no MODEL was given");
+  if (target_name.getNumOccurrences() == 0) throw UsageError("no --target was given");
   const Target& target = find_target(target_name);
   const RunOptions options = run_options();
   std::vector<double> times(value_within(repeats, {1, kMaxRepeats}));
@@ -45,10 +74,14 @@ ExitStatus run_model(Diagnostics& /*diagnostics*/) {
   const ir::Graph& graph = model.graph;
   const std::vector<std::string> sources = match_paths(graph.ports(graph.inputs), input_paths, "--input");
   Batch all_inputs = read_batch(graph.ports(graph.inputs), sources, "--input");
-  const std::vector<std::string> destinations = match_paths(graph.ports(graph.outputs), output_paths, "--output");
+  const std::vector<Port> results = graph.ports(graph.outputs);
+  std::optional<Labels> labels;
+  if (!labels_path.empty()) labels.emplace(labels_path, results.at(0), all_inputs.samples);
+  const bool keeps_outputs = !labels || !output_paths.empty();
+  const auto destinations = keeps_outputs ? match_paths(results, output_paths, "--output") : std::vector<std::string>();
   check_destinations(destinations, sources, model);
   const auto samples = static_cast<double>(all_inputs.samples);
-  std::vector<Batch> outputs = split_batch(make_outputs(graph.ports(graph.outputs), all_inputs), period);
+  std::vector<Batch> outputs = split_batch(make_outputs(results, all_inputs), period);
   const std::vector<Batch> inputs = split_batch(std::move(all_inputs), period);
 
   const std::unique_ptr<Runner> runner = target.prepare(graph, options);
@@ -60,8 +93,15 @@ ExitStatus run_model(Diagnostics& /*diagnostics*/) {
     }
   }
 
-  write_batch(join_batches(std::move(outputs)), destinations);
-  if (!report_path.empty()) write_file(report_path, emu::to_report_json(median(times), runner->statistics()));
+  const Batch all_outputs = join_batches(std::move(outputs));
+  const auto accuracy = labels ? std::optional(labels->score(all_outputs.arrays[0])) : std::nullopt;
+  if (keeps_outputs) write_batch(all_outputs, destinations);
+  if (!report_path.empty()) write_report(median(times), *runner, inputs.front(), accuracy);
+  if (accuracy) print(format("accuracy: {}\n", to_string(*accuracy)));
+}
+
+ExitStatus run(Diagnostics& /*diagnostics*/) {
+  list_targets ? print(survey_targets(run_options())) : run_model();
   return ExitStatus::Success;
 }
 
@@ -69,5 +109,6 @@ ExitStatus run_model(Diagnostics& /*diagnostics*/) {
 }  // namespace npu::runtime
 
 int main(int argc, char** argv) {
-  return npu::run_tool(argc, argv, "Runs a model on one target", npu::runtime::run_model);
+  npu::runtime::model_path.setNumOccurrencesFlag(llvm::cl::Optional);
+  return npu::run_tool(argc, argv, "Runs a model on one target", npu::runtime::run);
 }

@@ -24,7 +24,7 @@ struct BF16 {
 
 inline constexpr U32 kWarpThreads = 32;
 inline constexpr U32 kBlockThreads = 128;
-inline constexpr U32 kResidentThreads = 512;  // In a block that runs a whole network.
+inline constexpr U32 kResidentThreads = 512;  // At most, in a block that runs a whole network.
 inline constexpr U32 kWidestAccessBytes = 16;
 
 NPU_SCALAR U32 divide_up(U32 value, U32 divisor) { return (value + divisor - 1) / divisor; }

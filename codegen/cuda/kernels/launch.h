@@ -42,6 +42,13 @@ struct Schedule {
   I64 max_samples = 0;  // In one launch: as many as 32-bit indices allow, or one where there is state.
   std::vector<Launch> launches;
 
+  I64 port_bytes() const {
+    I64 bytes = 0;
+    for (const Buffer& buffer : inputs) bytes += buffer.bytes;
+    for (const Buffer& buffer : outputs) bytes += buffer.bytes;
+    return bytes;
+  }
+
   // Half of the GPU's free memory is left to its other users.
   I64 samples_that_fit(I64 free_bytes) const {
     return std::clamp<I64>(free_bytes / 2 / workspace_bytes, 1, max_samples);
@@ -80,12 +87,17 @@ struct Call {
   }
 
  private:
-  // In as few rounds as shared memory allows, each of which keeps every multiprocessor equally busy.
+  // In as few rounds as shared memory allows, each of which keeps every multiprocessor equally busy. Given enough
+  // samples, two blocks share a multiprocessor, so that one computes while the other waits for its last warp.
   void spread(U32 samples, U32 sample_bytes, const Processors& processors) {
-    const U32 rounds = divide_up(samples, processors.shared_bytes / sample_bytes * processors.count);
-    const U32 block_samples = divide_up(samples, rounds * processors.count);
+    constexpr U32 kReservedBytes = 1024;  // By CUDA, for each block.
+    const U32 half_bytes = (processors.shared_bytes - kReservedBytes) / 2;
+    const bool paired = samples >= 4 * processors.count && 2 * sample_bytes <= half_bytes;
+    const U32 places = processors.count * (paired ? 2 : 1);
+    const U32 rounds = divide_up(samples, (paired ? half_bytes : processors.shared_bytes) / sample_bytes * places);
+    const U32 block_samples = divide_up(samples, rounds * places);
     blocks = divide_up(samples, block_samples);
-    threads = kResidentThreads;
+    threads = kResidentThreads / (paired ? 2 : 1);
     shared_bytes = block_samples * sample_bytes;
   }
 };

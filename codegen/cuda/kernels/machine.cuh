@@ -19,6 +19,7 @@ namespace npu::cuda {
 
 NPU_DEVICE U32 block_index() { return blockIdx.x; }
 NPU_DEVICE U32 block_count() { return gridDim.x; }
+NPU_DEVICE U32 block_threads() { return blockDim.x; }
 NPU_DEVICE U32 thread_in_block() { return threadIdx.x; }
 NPU_DEVICE void wait_for_block() { __syncthreads(); }
 

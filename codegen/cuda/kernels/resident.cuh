@@ -36,7 +36,7 @@ class Resident {
   NPU_DEVICE void run(const Grid& grid, const Step& step) const {
     const U32 blocks = grid.blocks(samples_);
 #pragma unroll 1
-    for (U32 block = thread_in_block() / kBlockThreads; block < blocks; block += kResidentThreads / kBlockThreads) {
+    for (U32 block = thread_in_block() / kBlockThreads; block < blocks; block += block_threads() / kBlockThreads) {
       step(Work{samples_, block});
     }
     wait_for_block();
@@ -45,7 +45,7 @@ class Resident {
   // Copies a tensor from shared memory to the workspace, for a run that is being watched.
   NPU_DEVICE void show(U32 from, U32 to, U32 bytes) const {
 #pragma unroll 1
-    for (U32 i = thread_in_block(); i < bytes * samples_; i += kResidentThreads)
+    for (U32 i = thread_in_block(); i < bytes * samples_; i += block_threads())
       global<U8>(to, bytes)[i] = shared<U8>(from)[i];
     wait_for_block();
   }

@@ -9,8 +9,6 @@
 
 namespace npu::cuda {
 
-inline constexpr U32 kStepsAhead = 3;  // Of the inputs. Multiplying this many takes about as long as a load.
-
 // Each stage has two barriers: `filled` passes when its copy has arrived, and `freed` when every warp has read it.
 template <StagedShape kShape>
 class WeightRing {
@@ -85,15 +83,16 @@ NPU_DEVICE void staged(Work work, const Input* input, const I8* weights, const I
   using Rows = Patches<kShape.warp, Input>;
   constexpr StagedShape shape = kShape;
   constexpr U32 steps = shape.warp.steps();
+  constexpr U32 steps_ahead = shape.strips > 2 ? 2 : 3;  // Multiplying this many takes about as long as a load.
   constexpr U32 strip_filters = kStripTiles * kTileColumns;
 
   const U32 column = work.block % shape.row_blocks();
   const U32 warp = work.block / shape.row_blocks() * shape.warps + thread_in_block() / kWarpThreads;
   const Rows patches(input, input_zero, warp * shape.warp.row_tiles * kTileRows,
                      work.samples * shape.warp.window.pixels(), 0);
-  typename Rows::Slice ahead[kStepsAhead];
+  typename Rows::Slice ahead[steps_ahead];
 #pragma unroll
-  for (U32 step = 0; step < kStepsAhead && step < steps; ++step) ahead[step] = patches.template load<Use::Later>(step);
+  for (U32 step = 0; step < steps_ahead && step < steps; ++step) ahead[step] = patches.template load<Use::Later>(step);
 
   I32 sums[shape.strips][shape.warp.row_tiles][kStripTiles][4];
   const auto first_filter = [&](U32 strip) { return (column * shape.strips + strip) * strip_filters; };
@@ -105,14 +104,14 @@ NPU_DEVICE void staged(Work work, const Input* input, const I8* weights, const I
 
   const WeightRing<kShape> ring(weights + I64{column} * steps * shape.stage_bytes());
 #pragma unroll 1
-  for (U32 first = 0; first < steps; first += kStepsAhead) {
+  for (U32 first = 0; first < steps; first += steps_ahead) {
 #pragma unroll
-    for (U32 i = 0; i < kStepsAhead; ++i) {
+    for (U32 i = 0; i < steps_ahead; ++i) {
       const U32 step = first + i;
       if (step >= steps) continue;
       const auto inputs = patches.template arrange<Use::Later>(ahead[i]);
       start_step<Input>(inputs, ring.acquire(step), sums);
-      if (step + kStepsAhead < steps) ahead[i] = patches.template load<Use::Later>(step + kStepsAhead);
+      if (step + steps_ahead < steps) ahead[i] = patches.template load<Use::Later>(step + steps_ahead);
       if (step > 0) ring.refill(step - 1);
       wait_for_products();
       ring.release(step);

@@ -44,6 +44,8 @@ constexpr Call<void*, const void*, size_t, void*> cuMemcpyAsync{"cuMemcpyAsync"}
 constexpr Call<void**, const void*> cuModuleLoadData{"cuModuleLoadData"};
 constexpr Call<void*> cuModuleUnload{"cuModuleUnload"};
 constexpr Call<void**, void*, const char*> cuModuleGetFunction{"cuModuleGetFunction"};
+constexpr Call<int*, int, void*> cuFuncGetAttribute{"cuFuncGetAttribute"};
+constexpr Call<int*, void*, int, size_t> cuOccupancyMaxActiveBlocks{"cuOccupancyMaxActiveBlocksPerMultiprocessor"};
 constexpr Call<void*, int, int> cuFuncSetAttribute{"cuFuncSetAttribute"};
 constexpr Call<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*, void**, void**>
     cuLaunchKernel{"cuLaunchKernel"};
@@ -65,9 +67,11 @@ constexpr Call<float*, void*, void*> cuEventElapsedTime{"cuEventElapsedTime"};
 
 constexpr int kMultiprocessors = 16;
 constexpr int kCacheBytes = 38;
+constexpr int kThreadsPerProcessor = 39;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
 constexpr int kMostSharedBytes = 97;
+constexpr int kKernelRegisters = 4;
 constexpr int kKernelSharedBytes = 8;
 constexpr unsigned kIndependentStream = 1;
 constexpr int kCaptureThisThread = 1;
@@ -107,8 +111,15 @@ GpuFacts find_gpu() {
           .driver_major_version = driver_version / 1000,
           .processors = {static_cast<uint32_t>(attribute(kMultiprocessors)),
                          static_cast<uint32_t>(attribute(kMostSharedBytes))},
+          .threads_per_processor = attribute(kThreadsPerProcessor),
           .memory_bytes = static_cast<int64_t>(memory_bytes),
           .cache_bytes = attribute(kCacheBytes)};
+}
+
+std::string to_string(const GpuFacts& gpu) {
+  return format("{}: sm_{}, {} multiprocessors with {} KiB of shared memory each, {} MiB of L2 cache, {} MiB of memory",
+                gpu.name, gpu.architecture, gpu.processors.count, gpu.processors.shared_bytes >> 10,
+                gpu.cache_bytes >> 20, gpu.memory_bytes >> 20);
 }
 
 // The context is never released: making it again for the next model would take longer than most runs.
@@ -138,6 +149,18 @@ void* find_kernel(const Handle& module, const std::string& name, uint32_t shared
   cuModuleGetFunction(&kernel, module.get(), name.c_str());
   cuFuncSetAttribute(kernel, kKernelSharedBytes, shared_bytes);
   return kernel;
+}
+
+int count_registers(void* kernel) {
+  int registers = 0;
+  cuFuncGetAttribute(&registers, kKernelRegisters, kernel);
+  return registers;
+}
+
+int threads_that_fit(void* kernel, const cuda::Call& call) {
+  int blocks = 0;
+  cuOccupancyMaxActiveBlocks(&blocks, kernel, call.threads, call.shared_bytes);
+  return blocks * call.threads;
 }
 
 Stream::Stream()

@@ -15,9 +15,12 @@ struct GpuFacts {
   int architecture = 0;          // As in "sm_90".
   int driver_major_version = 0;  // Of the newest CUDA that the driver can run.
   cuda::Processors processors;
+  int threads_per_processor = 0;
   int64_t memory_bytes = 0;
   int64_t cache_bytes = 0;
 };
+
+std::string to_string(const GpuFacts& gpu);
 
 // Fails where there is no driver or no GPU.
 GpuFacts find_gpu();
@@ -37,6 +40,9 @@ Handle load_module(ByteSpan cubin);
 
 // The kernel may then have up to `shared_bytes` of shared memory.
 void* find_kernel(const Handle& module, const std::string& name, uint32_t shared_bytes);
+
+int count_registers(void* kernel);
+int threads_that_fit(void* kernel, const cuda::Call& call);  // On one multiprocessor.
 
 // Work in one stream happens in the order in which it is asked for, and beside that of other streams.
 class Stream {

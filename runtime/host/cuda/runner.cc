@@ -13,8 +13,10 @@
 #include <map>
 #include <mutex>
 
+#include <llvm/ADT/STLExtras.h>
+
 #include "runtime/host/cuda/compile.h"
-#include "runtime/host/cuda/nvrtc.h"
+#include "runtime/host/cuda/loaded.h"
 #include "runtime/host/cuda/transfer.h"
 
 namespace npu::runtime {
@@ -57,38 +59,29 @@ struct Workspace {
 };
 
 int64_t largest_chunk(const cuda::Schedule& schedule) {
-  int64_t transfer_bytes = 1;
-  for (const cuda::Buffer& buffer : schedule.inputs) transfer_bytes += buffer.bytes;
-  for (const cuda::Buffer& buffer : schedule.outputs) transfer_bytes += buffer.bytes;
   return std::min<int64_t>(schedule.samples_that_fit(free_gpu_bytes() / kWorkers),
-                           ceil_div(kChunkTransferBytes, transfer_bytes));
+                           ceil_div(kChunkTransferBytes, schedule.port_bytes() + 1));
 }
 
 class CudaRunner final : public Runner {
  public:
   CudaRunner(GpuFacts gpu, cuda::Program program)
-      : gpu_(std::move(gpu)), program_(std::move(program)), constants_(allocate_on_gpu(program_.constants.size())) {
-    for (const Module& module : compile_kernels(program_.kernels, gpu_.architecture)) {
-      const Handle& loaded = modules_.emplace_back(load_module(module.cubin));
-      for (const cuda::Kernel& kernel : module.kernels) {
-        kernels_.push_back(find_kernel(loaded, kernel.name, gpu_.processors.shared_bytes));
-      }
-    }
-    uploads_.upload(address(constants_), program_.constants);
-    largest_chunk_ = largest_chunk(program_.schedule);
-  }
+      : gpu_(std::move(gpu)),
+        program_(std::move(program)),
+        loaded_(program_, gpu_),
+        largest_chunk_(largest_chunk(program_.schedule)) {}
 
   std::string device() const override { return gpu_.name; }
+  std::string device_in_full() const override { return to_string(gpu_); }
   std::optional<double> device_seconds() const override { return device_seconds_; }
 
   void run(const Batch& inputs, Batch& outputs) override {
     device_seconds_ = 0;
     if (inputs.samples == 0) return;
-    const int64_t chunks = ceil_div(inputs.samples, largest_chunk_);
-    const int64_t workers = program_.schedule.states.empty() ? std::min(chunks, kWorkers) : 1;
+    const int64_t size = chunk_size(inputs);
+    const int64_t workers = program_.schedule.states.empty() ? std::min(ceil_div(inputs.samples, size), kWorkers) : 1;
     const auto work = [&](int64_t worker) {
       Workspace& workspace = workspaces_[worker];
-      const int64_t size = ceil_div(inputs.samples, chunks);
       prepare(workspace, program_.schedule, size);
       for (int64_t first = worker * size; first < inputs.samples; first += workers * size) {
         const Chunk chunk = {first, std::min(size, inputs.samples - first)};
@@ -116,14 +109,31 @@ class CudaRunner final : public Runner {
     }
   }
 
+  std::vector<KernelProfile> profile(const Batch& inputs) override {
+    if (inputs.samples == 0) return {};
+    const int64_t samples = chunk_size(inputs);
+    Workspace& workspace = workspaces_.front();
+    prepare(workspace, program_.schedule, samples);
+    upload(workspace, inputs, {0, samples});
+    std::vector<KernelProfile> kernels;
+    for (const auto& [launch, note] : llvm::zip(program_.schedule.launches, program_.notes)) {
+      KernelProfile& kernel = kernels.emplace_back(loaded_.profile(stream_, launch, workspace.memory, samples));
+      kernel.name = note.name;
+      kernel.bytes_per_second = static_cast<double>(note.moved_bytes * samples) / kernel.seconds;
+    }
+    return kernels;
+  }
+
  private:
-  // Only a model with one worker and one sample to a chunk has states.
+  // The chunks are as even as can be.
+  int64_t chunk_size(const Batch& inputs) const {
+    return ceil_div(inputs.samples, ceil_div(inputs.samples, largest_chunk_));
+  }
+
   void prepare(Workspace& workspace, const cuda::Schedule& schedule, int64_t samples) {
     enter_gpu();
     workspace.reserve(schedule.workspace_bytes * samples);
-    for (const auto& [buffer, initial] : schedule.states) {
-      stream_.copy(workspace.at(buffer, 1), address(constants_, initial), buffer.bytes);
-    }
+    loaded_.reset(stream_, schedule, workspace.memory);
   }
 
   void upload(const Workspace& workspace, const Batch& inputs, Chunk chunk) {
@@ -148,7 +158,8 @@ class CudaRunner final : public Runner {
     const std::scoped_lock turn(computing_);
     if (!workspace.graphs.contains(samples)) {
       workspace.graphs.emplace(samples, stream_.record([&] {
-        for (const cuda::Launch& launch : program_.schedule.launches) start(launch, workspace, samples);
+        for (const cuda::Launch& launch : program_.schedule.launches)
+          loaded_.start(stream_, launch, workspace.memory, samples);
       }));
     }
     device_seconds_ += stream_.replay(workspace.graphs.at(samples));
@@ -157,7 +168,7 @@ class CudaRunner final : public Runner {
   void compute_watched(const Workspace& workspace, Chunk chunk, const Watcher& watcher) {
     auto sight = program_.sights.begin();
     for (size_t index = 0; index < program_.watched.launches.size(); ++index) {
-      start(program_.watched.launches[index], workspace, chunk.samples);
+      loaded_.start(stream_, program_.watched.launches[index], workspace.memory, chunk.samples);
       stream_.wait();
       for (; sight != program_.sights.end() && sight->launch == index; ++sight) {
         const int64_t bytes = sight->buffer.bytes;
@@ -170,17 +181,10 @@ class CudaRunner final : public Runner {
     }
   }
 
-  void start(const cuda::Launch& launch, const Workspace& workspace, int64_t samples) {
-    stream_.launch(kernels_[launch.kernel],
-                   cuda::Call(launch, samples, constants_.get(), workspace.memory.get(), gpu_.processors));
-  }
-
   GpuFacts gpu_;
   cuda::Program program_;
-  Handle constants_;
-  std::vector<Handle> modules_;
-  std::vector<void*> kernels_;
-  int64_t largest_chunk_ = 0;
+  LoadedProgram loaded_;
+  int64_t largest_chunk_;
   std::array<Workspace, kWorkers> workspaces_;
 
   std::mutex uploading_;
@@ -194,18 +198,19 @@ class CudaRunner final : public Runner {
 
 }  // namespace
 
-std::unique_ptr<Runner> make_cuda_runner(const ir::Graph& graph, const RunOptions& /*options*/) {
+std::unique_ptr<Runner> make_cuda_runner(const ir::Graph& graph, const RunOptions& options) {
+  const auto generate = options.passes.fuses ? cuda::generate : cuda::generate_launches;
   GpuFacts gpu;
   try {
     gpu = find_usable_gpu();
   } catch (const TargetMissing&) {
     throw;
   } catch (const Error& error) {
-    compile_kernels(cuda::generate(graph, kArchitectureWithoutGpu).kernels, kArchitectureWithoutGpu);
+    compile_kernels(generate(graph, kArchitectureWithoutGpu).kernels, kArchitectureWithoutGpu);
     return std::make_unique<CompiledOnly>(error.diagnostics().front().message);
   }
   enter_gpu();
-  return std::make_unique<CudaRunner>(gpu, cuda::generate(graph, gpu.architecture));
+  return std::make_unique<CudaRunner>(gpu, generate(graph, gpu.architecture));
 }
 
 }  // namespace npu::runtime

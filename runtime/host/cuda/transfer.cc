@@ -16,8 +16,10 @@ std::span<Byte> piece(std::span<Byte> bytes, size_t index, size_t size = kPieceB
 
 // One core copies more slowly than the bus.
 void copy_in_parallel(uint8_t* to, ByteSpan from) {
-  llvm::parallelFor(0, ceil_div(from.size(), kBytesPerTask),
-                    [&](size_t i) { std::ranges::copy(piece(from, i, kBytesPerTask), to + i * kBytesPerTask); });
+  llvm::parallelFor(0, ceil_div(from.size(), kBytesPerTask), [&](size_t i) {
+    const ByteSpan part = piece(from, i, kBytesPerTask);
+    std::memcpy(to + i * kBytesPerTask, part.data(), part.size());
+  });
 }
 
 }  // namespace

@@ -30,16 +30,16 @@ namespace {
   std::exit(77);
 }
 
-std::unique_ptr<runtime::Runner> compile(const ir::Graph& graph) {
+std::unique_ptr<runtime::Runner> compile(const ir::Graph& graph, bool fuses = true) {
   try {
-    return runtime::make_cuda_runner(graph, {});
+    return runtime::make_cuda_runner(graph, {.passes = {.fuses = fuses}});
   } catch (const runtime::TargetMissing& missing) {
     skip_suite(missing.diagnostics().front().message);
   }
 }
 
-std::unique_ptr<runtime::Runner> compile_to_run(const ir::Graph& graph) {
-  std::unique_ptr<runtime::Runner> runner = compile(graph);
+std::unique_ptr<runtime::Runner> compile_to_run(const ir::Graph& graph, bool fuses = true) {
+  std::unique_ptr<runtime::Runner> runner = compile(graph, fuses);
   if (runner->obstacle()) skip_suite(*runner->obstacle());
   return runner;
 }
@@ -135,6 +135,11 @@ TEST_SUITE("host") {
     }
   }
 
+  TEST_CASE("a large batch runs with two blocks to a multiprocessor") {
+    const Case test = with_random_samples(sweep("softmax").front(), 11);
+    check_simulated(cuda::generate_resident(optimize(test.graph)), test);
+  }
+
   TEST_CASE("the quick rescales equal the one that defines them") {
     CaseMaker make{"rescale", 0, Random(1)};
     const auto value = [&](Interval range) {
@@ -203,6 +208,18 @@ TEST_SUITE("nvrtc") {
     CHECK(ptx.find(".local") == std::string::npos);
   }
 
+  TEST_CASE("a deep convolution uses wgmma and bulk copies on Hopper") {
+    compile(wide_rows(1).graph);
+    const std::vector<cuda::Kernel> kernels = cuda::generate_launches(tile_cases().graph, cuda::kHopper).kernels;
+    const auto staged =
+        std::ranges::find_if(kernels, [](const cuda::Kernel& each) { return each.name.starts_with("run_staged"); });
+    REQUIRE(staged != kernels.end());
+    const std::string ptx = runtime::compile_ptx(cuda::kernel_library() + staged->source, cuda::kHopper);
+    CHECK_CONTAINS(ptx, "wgmma.mma_async");
+    CHECK_CONTAINS(ptx, "cp.async.bulk");
+    CHECK(ptx.find(".local") == std::string::npos);
+  }
+
   TEST_CASE("a failed compilation names the call and shows the log") {
     compile(wide_rows(1).graph);
     const std::string error = error_of([] { runtime::compile_cubin("no_such_type x;", 90); });
@@ -244,8 +261,11 @@ TEST_SUITE("gpu") {
 
   TEST_CASE("one runner takes batches of any size") {
     const Case test = tile_cases();
-    const auto runner = compile_to_run(test.graph);
-    for (const int64_t samples : {1, 3, 0, 67, 3}) check_run(*runner, with_random_samples(test, samples));
+    REQUIRE(cuda::is_small(test.graph));
+    for (const bool fuses : {false, true}) {
+      const auto runner = compile_to_run(test.graph, fuses);
+      for (const int64_t samples : {1, 3, 0, 67, 3}) check_run(*runner, with_random_samples(test, samples));
+    }
   }
 
   TEST_CASE("inputs and outputs that fill several pinned buffers and several chunks arrive whole") {
@@ -259,6 +279,22 @@ TEST_SUITE("gpu") {
     Batch outputs = make_outputs(test.graph.ports(test.graph.outputs), test.inputs);
     compile_to_run(test.graph)->run(test.inputs, outputs);
     CHECK((outputs.arrays == test.inputs.arrays));
+  }
+
+  TEST_CASE("a product that is deep and wide enough for the largest blocks matches") {
+    const Case test = with_random_samples(large_product(), 3);
+    check_run(*compile_to_run(test.graph), test);
+  }
+
+  TEST_CASE("a profile has a line for each launch") {
+    const Case test = tile_cases();
+    const std::vector<runtime::KernelProfile> kernels =
+        compile_to_run(test.graph, /*fuses=*/false)->profile(test.inputs);
+    REQUIRE(kernels.size() == test.graph.operators.size());
+    CHECK(kernels.front().name == "whole tiles");
+    for (const runtime::KernelProfile& kernel : kernels) {
+      CHECK((kernel.seconds > 0 && kernel.registers > 0 && kernel.occupancy > 0 && kernel.occupancy <= 1));
+    }
   }
 
   TEST_CASE("a watched run shows every tensor") {

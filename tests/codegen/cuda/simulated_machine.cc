@@ -129,6 +129,7 @@ void launch(const KernelCall& call) {
 
 U32 block_index() { return block.index; }
 U32 block_count() { return block.call.blocks; }
+U32 block_threads() { return block.call.threads; }
 U32 thread_in_block() { return block.running; }
 U8* shared_memory() { return block.shared.data(); }
 

@@ -32,6 +32,7 @@ void unpack(void (*kernel)(Parameters...), void* const* parameters) {
 
 U32 block_index();
 U32 block_count();
+U32 block_threads();
 U32 thread_in_block();
 void wait_for_block();
 U8* shared_memory();

@@ -39,8 +39,9 @@ class CaseBuilder {
   // Gives the core's results as they are.
   void core(const std::string& name, ir::Core core, const Shape& shape) {
     ir::Operator op{.core = std::move(core), .shape = shape};
-    op.expression.core();
-    emit(name, std::move(op), I32);
+    const ir::Lane lane = core_lane(make_.graph, op.core);
+    op.expression.core(lane);
+    emit(name, std::move(op), element_type(lane));
   }
 
   // Rescales each filter, and adds a residual.
@@ -74,6 +75,15 @@ class CaseBuilder {
 
   void reduction(const std::string& name, const ir::View& from, Reducer reducer) {
     core(name, ir::Reduction{from, reducer}, {from.shape[0], 1, from.shape[2]});
+  }
+
+  // Swaps the last two of three dimensions.
+  void transpose(const std::string& name, ElementType type, const Shape& from) {
+    const Shape shape = {from[0], from[2], from[1]};
+    const ir::Piece piece = {input(type, from), {0, 0, 0}, shape, {from[1] * from[2], 1, from[2]}};
+    ir::Operator op{.core = ir::Move{{piece}}, .shape = shape};
+    op.expression.core(ir::lane_of(type));
+    emit(name, std::move(op), type);
   }
 
   void sum(const std::string& name, ElementType type, const Shape& shape, const std::vector<ir::View>& sides) {
@@ -117,6 +127,24 @@ void add_contractions(CaseBuilder& cases) {
   for (const Convolution& convolution : convolutions) cases.convolution(convolution);
 }
 
+void add_products(CaseBuilder& cases) {
+  const auto product = [&](const std::string& name, const ir::View& input, const ir::View& weights, bool transposed) {
+    const int32_t zero = input.shape[2] % 2 == 0 ? 0 : 3;
+    cases.core(name, ir::Product{input, weights, transposed, zero, 5},
+               {input.shape[0], input.shape[1], weights.shape[transposed ? 1 : 2]});
+  };
+  product("whole words", cases.input(I8, {2, 17, 64}), cases.input(I8, {2, 64, 40}), false);
+  product("half words", cases.input(U8, {1, 3, 34}), cases.input(I8, {1, 6, 34}), true);
+  product("constant rows", cases.constant(I8, {2, 5, 7}, value_range(I8)), cases.input(U8, {2, 7, 33}), false);
+  product("constant wide rows", cases.constant(I16, {2, 5, 8}, value_range(I16)), cases.input(I8, {2, 4, 8}), true);
+}
+
+void add_moves(CaseBuilder& cases) {
+  cases.transpose("square tiles", I8, {2, 16, 24});
+  cases.transpose("flat tiles", I16, {1, 12, 3});
+  cases.transpose("tall tiles", I64, {3, 5, 6});
+}
+
 void add_reductions(CaseBuilder& cases) {
   cases.pooling("pooling with padding", cases.input(I8, {2, 5, 4, 32}), kHalve3, Reducer::Maximum);
   cases.pooling("pooling by several lanes", cases.input(U8, {1, 7, 7, 6}), {.taps = 6}, Reducer::Sum);
@@ -142,9 +170,17 @@ void add_maps(CaseBuilder& cases) {
 
 }  // namespace
 
+Case large_product() {
+  CaseBuilder cases;
+  cases.convolution({"large", {1, 1, 70, 4112}, 1100});
+  return std::move(cases).finish();
+}
+
 Case tile_cases() {
   CaseBuilder cases;
   add_contractions(cases);
+  add_products(cases);
+  add_moves(cases);
   add_reductions(cases);
   add_maps(cases);
   return std::move(cases).finish();

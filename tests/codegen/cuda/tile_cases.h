@@ -8,4 +8,7 @@ namespace npu::testing {
 // One graph of operators that share nothing, each with an output that is named after it.
 Case tile_cases();
 
+// Too long to simulate.
+Case large_product();
+
 }  // namespace npu::testing
