@@ -1,9 +1,10 @@
 """Times `npu-run --target cuda` and PyTorch on the same GPU, with the data resident.
 
-PyTorch has no exact int8 path, so it runs a network of the same shapes in fp16, with random weights. It is replayed as
-a CUDA graph, eager and compiled, and the better time counts. Our outputs are checked against the model's known ones.
+PyTorch has no exact int8 path for a network, so it runs one of the same shapes in fp16, with random weights. It is
+replayed as a CUDA graph, eager and compiled, and the better time counts. Our outputs are checked against the model's
+known ones, or else against the reference target's.
 
-usage: gpu.py FOLDER...    each with model.tflite, input0.npy and output0.npy
+usage: gpu.py [--large] FOLDER...    each with model.tflite, input0.npy and output0.npy; --large adds gpu_networks.py's
 """
 
 import json
@@ -18,6 +19,7 @@ from typing import Any
 import numpy as np
 import tflite
 import torch
+from gpu_networks import Layer, Network, large_networks, write_model
 from torch.nn import functional
 
 BATCHES = (1, 8192)
@@ -106,6 +108,41 @@ def make_network(path: Path) -> tuple[Function, list[int]]:
     return network, torch_shape(shapes[first])
 
 
+def make_large_layer(layer: Layer, channels: int) -> Function:
+    if layer.kind == "maximum":
+        return lambda x: functional.max_pool2d(x, layer.size, layer.stride, layer.size // 2)
+    if layer.kind == "mean":
+        return lambda x: x.mean((2, 3), keepdim=True)
+    weights = random_tensor(layer.filters, channels // layer.groups, layer.size, layer.size)
+    bias = random_tensor(layer.filters)
+
+    def run(x: Tensor, residual: Tensor = None) -> Tensor:
+        y = functional.conv2d(x, weights, bias, layer.stride, layer.size // 2, groups=layer.groups)
+        y = y if residual is None else y + residual
+        return functional.relu(y) if layer.relu else y
+
+    return run
+
+
+def make_large_network(net: Network) -> Function:
+    functions = [make_large_layer(layer, net.channels(layer.source)) for layer in net.layers]
+
+    def network(x: Tensor) -> Tensor:
+        values = [x]
+        for layer, function in zip(net.layers, functions, strict=True):
+            values.append(function(*[values[i] for i in (layer.source, layer.residual) if i is not None]))
+        return values[-1]
+
+    return network
+
+
+def make_matmul(rows: int, size: int) -> tuple[Function, Tensor]:
+    """A lone product can be in int8 there too."""
+    x, weights = (torch.randint(-127, 128, (count, size), device="cuda", dtype=torch.int8) for count in (rows, size))
+    scales = torch.rand(size, device="cuda") / size
+    return lambda x: (torch._int_mm(x, weights.t()) * scales).round().clamp(0, 127).to(torch.int8), x
+
+
 def replay_seconds(network: Function, x: Tensor) -> float:
     """The events are in the graph, as ours are, so neither side's time holds a wait for the host."""
     for _ in range(3):
@@ -124,14 +161,14 @@ def replay_seconds(network: Function, x: Tensor) -> float:
     return statistics.median(times)
 
 
-def peer_seconds(folder: Path, batch: int) -> float:
-    network, shape = make_network(folder / "model.tflite")
-    x = random_tensor(batch, *shape[1:])
+def peer_seconds(network: Function, x: Tensor) -> float:
     torch.compiler.reset()
     return min(replay_seconds(network, x), replay_seconds(torch.compile(network, dynamic=False), x))
 
 
-def our_seconds(folder: Path, batch: int) -> float:
+def our_seconds(model: Path, batch: int) -> float:
+    folder = model.parent
+
     def repeated(name: str) -> Any:
         return np.take(np.load(folder / name), np.arange(batch), axis=0, mode="wrap")
 
@@ -139,21 +176,41 @@ def our_seconds(folder: Path, batch: int) -> float:
         x, y, report = (Path(scratch, name) for name in ("x.npy", "y.npy", "report.json"))
         np.save(x, repeated("input0.npy"))
         files = [f"--input={x}", f"--output={y}", f"--report={report}"]
-        subprocess.run(["npu-run", folder / "model.tflite", "--target=cuda", f"--repeat={REPEATS}", *files], check=True)
+        subprocess.run(["npu-run", model, "--target=cuda", f"--repeat={REPEATS}", *files], check=True)
         if not np.array_equal(np.load(y), repeated("output0.npy")):
             sys.exit(f"gpu.py: the outputs of {folder} are wrong at batch {batch}")
         return float(json.loads(report.read_text())["seconds_per_sample"]) * batch
 
 
+def print_row(name: str, model: Path, batch: int, peer: float) -> None:
+    ours = our_seconds(model, batch)
+    print(f"{name:<16} {batch:>6} {ours * 1e6:>10.1f} {peer * 1e6:>12.1f} {peer / ours:>8.2f}x", flush=True)
+
+
+def compare_large(net: Network, folder: Path) -> None:
+    write_model(net, folder)
+    files = [f"--input={folder / 'input0.npy'}", f"--output={folder / 'output0.npy'}"]
+    subprocess.run(["npu-run", folder / "model.nir", "--target=reference", *files], check=True)
+    height, width, channels = net.shape
+    for batch in net.batches:
+        if len(net.layers) == 1:
+            peer = peer_seconds(*make_matmul(batch * height * width, channels))
+        else:
+            peer = peer_seconds(make_large_network(net), random_tensor(batch, channels, height, width))
+        print_row(net.name, folder / "model.nir", batch, peer)
+
+
 def main() -> None:
     torch.backends.cudnn.benchmark = True
-    print(f"{'model':<10} {'batch':>6} {'ours, us':>10} {'PyTorch, us':>12} {'speed-up':>9}")
-    for folder in map(Path, sys.argv[1:]):
+    print(f"{'model':<16} {'batch':>6} {'ours, us':>10} {'PyTorch, us':>12} {'speed-up':>9}")
+    for folder in (Path(argument) for argument in sys.argv[1:] if argument != "--large"):
+        network, shape = make_network(folder / "model.tflite")
         for batch in BATCHES:
-            ours, peer = our_seconds(folder, batch), peer_seconds(folder, batch)
-            print(
-                f"{folder.name:<10} {batch:>6} {ours * 1e6:>10.1f} {peer * 1e6:>12.1f} {peer / ours:>8.2f}x", flush=True
-            )
+            peer = peer_seconds(network, random_tensor(batch, *shape[1:]))
+            print_row(folder.name, folder / "model.tflite", batch, peer)
+    for net in large_networks() if "--large" in sys.argv else []:
+        with tempfile.TemporaryDirectory() as scratch:
+            compare_large(net, Path(scratch))
 
 
 if __name__ == "__main__":

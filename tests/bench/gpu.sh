@@ -1,4 +1,5 @@
-# The CUDA target beside PyTorch, on the MLPerf Tiny models if they are here, and else on the example.
+# The CUDA target beside PyTorch, on large networks and matrix products, and on the MLPerf Tiny models if they are
+# here, or else on the example.
 
 if ! nvidia-smi -L 2>/dev/null; then
   echo "skipped: there is no NVIDIA GPU"
@@ -8,4 +9,4 @@ fi
 models=("${NPU_MODELS_DIR:-../shared/models}"/tiny/*)
 [[ -d ${models[0]} ]] || models=(examples/digits)
 install_python gpu
-python3 tests/bench/gpu.py "${models[@]}"
+python3 tests/bench/gpu.py --large "${models[@]}"
