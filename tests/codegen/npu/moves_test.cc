@@ -6,7 +6,6 @@
 #include "codegen/lower/movement.h"
 #include "codegen/lower/shapes.h"
 #include "codegen/npu/compile.h"
-#include "codegen/passes/optimize.h"
 #include "runtime/host/runner.h"
 #include "tests/codegen/case_maker.h"
 #include "tests/harness/testing.h"
@@ -27,10 +26,11 @@ struct Outcome {
   }
 };
 
-// The second run shows that each starts from the initial state.
+// No pass runs, so each move stays between the homes that its test gave it. The second run shows that each starts from
+// the initial state.
 Outcome check_exact(const testing::Case& test, const isa::Cpu& cpu = isa::find_cpu("")) {
   INFO(test.name, " with a scratchpad of ", cpu.configuration.scratchpad_bytes);
-  const ir::Graph graph = optimize(test.graph);
+  const ir::Graph& graph = test.graph;
   const auto runner = runtime::make_npu_runner(graph, {cpu});
   for (size_t run = 0; run < (graph.states.empty() ? 1 : 2); ++run) {
     Batch outputs = make_outputs(graph.ports(graph.outputs), test.inputs);
