@@ -57,9 +57,9 @@ View batch_to_space(const Call& call) {
   const Shape blocks = call.integers(1);
   const std::vector<Margin> crops = read_margins(call, 2, 1, blocks.size());
   const View whole = lower::batch_to_space(call.builder, call.input(0), blocks);
-  std::vector<lower::Range> kept;
+  std::vector<lower::Range> kept(crops.size());
   for (size_t axis = 0; axis < crops.size(); ++axis) {
-    kept.push_back({crops[axis].before, whole.shape[axis] - crops[axis].before - crops[axis].after});
+    kept[axis] = {crops[axis].before, whole.shape[axis] - crops[axis].before - crops[axis].after};
   }
   return lower::slice(call.builder, whole, kept);
 }

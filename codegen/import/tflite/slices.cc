@@ -40,9 +40,9 @@ View concatenate(const Call& call) {
 
 View pack(const Call& call) {
   const int64_t axis = call.options<schema::PackOptions>().axis;
-  std::vector<View> parts;
+  std::vector<View> parts(call.operand_count());
   for (int position = 0; position < call.operand_count(); ++position) {
-    parts.push_back(with_new_axis(call.input_like(position, call.input(0)), axis));
+    parts[position] = with_new_axis(call.input_like(position, call.input(0)), axis);
   }
   return lower::concatenate(call.builder, parts, axis);
 }
@@ -97,9 +97,9 @@ View slice(const Call& call) {
   if (begins.size() != input.shape.size() || sizes.size() != input.shape.size()) {
     fail("it has {} starts and {} sizes for {}", begins.size(), sizes.size(), to_string(input.shape));
   }
-  std::vector<Range> ranges;
+  std::vector<Range> ranges(begins.size());
   for (size_t axis = 0; axis < begins.size(); ++axis) {
-    ranges.push_back({begins[axis], sizes[axis] == -1 ? input.shape[axis] - begins[axis] : sizes[axis]});
+    ranges[axis] = {begins[axis], sizes[axis] == -1 ? input.shape[axis] - begins[axis] : sizes[axis]};
   }
   return lower::slice(call.builder, input, ranges);
 }
