@@ -26,7 +26,7 @@ class RandomNetwork(Network):
     """Each step takes a tensor and returns another, or None if it does not apply."""
 
     def __init__(self, seed: int) -> None:
-        super().__init__(seed, opset=(13, 17, 21)[seed % 3])
+        super().__init__(seed, opset=(13, 17, 22)[seed % 3])
         self.tensors = [self.input(self.between(1, 2), *(self.between(2, 8) for _ in range(self.between(2, 3))))]
 
     def between(self, low: int, high: int) -> int:
@@ -60,7 +60,7 @@ class RandomNetwork(Network):
         # The quantizer fails on the bias of a transposed convolution with groups.
         has_bias = self.between(0, 1) and (kind == "Conv" or groups == 1)
         y = self.op(kind, x, weights / 3, *([self.noise(groups * each)] if has_bias else []), group=groups, **window)
-        return self.pick(self.batch_norm, lambda y: y)(y)
+        return self.batch_norm(y) if self.between(0, 1) else y
 
     def batch_norm(self, x: Tensor) -> Tensor | None:
         if len(x.shape) < 2:
@@ -74,11 +74,12 @@ class RandomNetwork(Network):
         if not self.between(0, 3):
             return self.op(self.pick("GlobalAveragePool", "GlobalMaxPool"), x)
         window = self.window(x)
-        counts_padding = self.between(0, 1)
-        if "pads" in window and (self.opset > 17 or not counts_padding):
+        if "pads" in window and self.opset >= 22:  # Earlier, ONNX infers other shapes than ONNX Runtime makes.
             window["ceil_mode"] = self.between(0, 1)
         if self.between(0, 1):
             return self.op("MaxPool", x, **window)
+        # With both, ONNX Runtime's QLinearAveragePool counts taps that its AveragePool does not.
+        counts_padding = 0 if window.get("ceil_mode") else self.between(0, 1)
         return self.op("AveragePool", x, count_include_pad=counts_padding, **window)
 
     def multiply(self, x: Tensor) -> Tensor | None:
@@ -145,7 +146,7 @@ class RandomNetwork(Network):
         steps = [self.convolve, self.pool, self.multiply, self.combine, self.activate, self.transpose, self.reshape]
         for _ in range(self.between(3, 12)):
             y = self.pick(*steps, *steps, self.reduce, self.move, self.move, self.batch_norm)(self.tensors[-1])
-            if y and y.shape and y.value.size <= MAX_ELEMENTS and abs(y.value).max() < 100:
+            if y and y.shape and 0 < y.value.size <= MAX_ELEMENTS and abs(y.value).max() < 100:
                 self.tensors.append(y)
         return self.op("Neg", self.tensors[-1])
 

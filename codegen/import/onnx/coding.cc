@@ -163,7 +163,7 @@ Value quantize(Builder& builder, const Value& value, const Grid& grid) {
 }
 
 Value decoded(Builder& builder, const Value& value) {
-  Value result = {value.shape, value.view, value.order};
+  Value result = value.uncoded();
   if (value.table) result.view = look_up(builder, value.view, *value.table);
   if (!value.scaling) return result;
   result.view = scale_by(builder, value, value.scaling->scale);

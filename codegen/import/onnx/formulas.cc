@@ -40,8 +40,6 @@ View tabulate(Builder& builder, const Value& input) {
   return decoded(builder, all).view;
 }
 
-Value stored_integers(const Value& value) { return {value.shape, value.view, value.order}; }
-
 bool has_no_zero(const Builder& builder, const Scaling& scaling) {
   return builder.is_constant(scaling.zero) && builder.integers(scaling.zero) == Shape{0};
 }
@@ -74,11 +72,10 @@ bool are_two_quantized_tensors(const Builder& builder, const Value& a, const Val
 Value combine_steps(Builder& builder, ElementType type, const Value& a, const Value& b, float scale,
                     const std::function<Term(Term, Term)>& formula) {
   Value result =
-      map(builder, type, {stored_integers(a), plain(a.scaling->zero), stored_integers(b), plain(b.scaling->zero)},
-          [&](Terms x) {
-            const Term first = x[0] - x[1];
-            return formula(first, x[2] - x[3]);
-          });
+      map(builder, type, {a.uncoded(), plain(a.scaling->zero), b.uncoded(), plain(b.scaling->zero)}, [&](Terms x) {
+        const Term first = x[0] - x[1];
+        return formula(first, x[2] - x[3]);
+      });
   result.scaling = {builder.number(scale), builder.integer(ElementType::I32, 0)};
   return result;
 }
@@ -100,7 +97,7 @@ Value map(Builder& builder, ElementType type, const std::vector<Value>& inputs, 
   std::vector<View> views;
   if (is_float(type) && can_tabulate(builder, inputs, first)) {
     for (const Value& input : inputs) views.push_back(tabulate(builder, input));
-    Value result = stored_integers(first);
+    Value result = first.uncoded();
     result.table = builder.map_all("table", type, views, formula);
     return reshaped(builder, result, shape);
   }
@@ -117,8 +114,8 @@ Value map(Builder& builder, ElementType type, const std::vector<Value>& inputs, 
 }
 
 Value add(Builder& builder, const Value& a, const Value& b) {
-  if (is_bias_of(builder, b, a)) return add_to_sums(builder, a, stored_integers(b));
-  if (is_bias_of(builder, a, b)) return add_to_sums(builder, b, stored_integers(a));
+  if (is_bias_of(builder, b, a)) return add_to_sums(builder, a, b.uncoded());
+  if (is_bias_of(builder, a, b)) return add_to_sums(builder, b, a.uncoded());
   if (!are_two_quantized_tensors(builder, a, b)) {
     return map(builder, ElementType::F32, {a, b}, [](Terms x) { return x[0] + x[1]; });
   }

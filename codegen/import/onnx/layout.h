@@ -46,6 +46,8 @@ struct Value {
   bool is_empty() const { return element_count(shape) == 0; }
   bool is_coded() const { return scaling || table; }
 
+  Value uncoded() const { return {shape, view, order}; }  // The stored elements, as they are.
+
   // False after a reshape that no order can express. The view and the order are then those of the value before it.
   bool is_settled() const;
 

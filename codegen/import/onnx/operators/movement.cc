@@ -68,7 +68,7 @@ Value concatenate(Node& node) {
     const Value stored = stored_like(builder, input, result);
     views.push_back(keeps_coding ? stored.view : decoded(builder, stored).view);
   }
-  if (!keeps_coding) result = {result.shape, result.view, result.order};
+  if (!keeps_coding) result = result.uncoded();
   return result.with_view(lower::concatenate(builder, views, result.stored_axis(axis)));
 }
 

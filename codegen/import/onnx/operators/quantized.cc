@@ -166,7 +166,7 @@ Value integer_product(Node& node) {
         dequantize(builder, input, {plain(builder.number(1)), spread(builder, zero, input.shape, axis, 0)});
   }
   const Value sums = convolves ? convolve(node) : multiply_matrices(builder, node.input(0), node.input(1));
-  return {sums.shape, expect_integer_sums(sums).view, sums.order};
+  return expect_integer_sums(sums).uncoded();
 }
 
 constexpr std::string_view kConvolution = "auto_pad channels_last dilations group kernel_shape pads strides";
@@ -191,7 +191,7 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"com.microsoft.QLinearGlobalAveragePool", Types::Quantized, qlinear<1>, "channels_last"},
     {"com.microsoft.QLinearLeakyRelu", Types::Quantized, qlinear<1>, "alpha"},
     {"com.microsoft.QLinearMul", Types::Quantized, qlinear<2>},
-    
+
     {"com.microsoft.QLinearSigmoid", Types::Quantized, qlinear<1>},
     {"com.microsoft.QLinearSoftmax", Types::Quantized, qlinear<1>, "axis opset"},
     {"com.microsoft.QLinearWhere", Types::Any, qlinear<2, 1>},
