@@ -137,7 +137,7 @@ View slide(Node& node, const Factor& image, const Factor& weights) {
 }
 
 Value convolution(Node& node) {
-  const Value sums = convolve(node);
+  Value sums = convolve(node);
   if (!node.has_input(2)) return sums;
   if (!is_float(node.input_type(2))) fail("its bias is {}", name(node.input_type(2)));
   return add(node.builder, sums, per_channel(node.builder, node.input(2), sums));

@@ -107,9 +107,9 @@ Value between_steps(Node& node, const std::vector<Value>& inputs, size_t grid_in
 // "com.microsoft.QLinearAdd" is "Add" on operands of three inputs each, which come after `Conditions` plain ones.
 template <size_t Operands, size_t Conditions = 0>
 Value qlinear(Node& node) {
-  std::vector<Value> inputs;
-  for (size_t i = 0; i < Conditions; ++i) inputs.push_back(node.input(i));
-  for (size_t i = 0; i < Operands; ++i) inputs.push_back(dequantized(node, Conditions + 3 * i));
+  std::vector<Value> inputs(Conditions + Operands);
+  for (size_t i = 0; i < Conditions; ++i) inputs[i] = node.input(i);
+  for (size_t i = 0; i < Operands; ++i) inputs[Conditions + i] = dequantized(node, Conditions + 3 * i);
   constexpr std::string_view kPrefix = "QLinear";
   node.kind.erase(0, node.kind.find(kPrefix) + kPrefix.size());
   node.opset = node.integer("opset", node.opset);
@@ -122,7 +122,7 @@ Value qlinear_concat(Node& node) {
   return concatenate_quantized(node, parts, read_grid(node, 0, node.input_type(2), {}, 0));
 }
 
-const Value& expect_integer_sums(const Value& sums) {
+Value expect_integer_sums(const Value& sums) {
   if (!sums.scaling) throw Unsupported("with scales or zero points that differ other than by column");
   return sums;
 }

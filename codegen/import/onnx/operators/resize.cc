@@ -174,6 +174,7 @@ View filter(Node& node, const View& image, int stored_axis, const Axis& axis, co
 
 View fill_outside(Node& node, const View& image, int stored_axis, const Axis& axis, const std::vector<float>& places) {
   std::vector<float> is_outside;
+  is_outside.reserve(places.size());
   for (const float place : places)
     is_outside.push_back(place < 0 || place > static_cast<float>(axis.extent - 1) ? 1 : 0);
   const float fill = node.real("extrapolation_value", 0);
