@@ -3,9 +3,9 @@
 import argparse
 import collections
 import re
+import subprocess
 import sys
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -33,9 +33,9 @@ DISPUTED = [
 FAILED = "FAILED"
 
 
-def documented_operators() -> set[str]:
-    page = (Path(__file__).parents[2] / "docs/operators.md").read_text().partition("## ONNX")[2]
-    return set(re.findall(r"^\| `?([\w.]+)`? \|", page, re.MULTILINE))
+def supported_operators() -> set[str]:
+    page = subprocess.check_output(["npu-cc", "--list-operators"], text=True)
+    return set(re.findall(r"^\| `([\w.]+)` \|", page[page.index("## ONNX") :], re.MULTILINE))
 
 
 def to_array(value: Any) -> Array:
@@ -120,7 +120,7 @@ def main() -> None:
     target = parser.parse_args().target
     with warnings.catch_warnings(action="ignore"):
         tests = load_model_tests(kind="node")
-    operators = documented_operators()
+    operators = supported_operators()
     outcomes: collections.Counter[str] = collections.Counter()
     for test in tests:
         if all(node.op_type in operators for node in test.model.graph.node):

@@ -41,6 +41,7 @@ ByteSpan ExternalData::read(const proto::Tensor& tensor, int64_t size) {
 
 std::vector<std::string> ExternalData::paths() const {
   std::vector<std::string> paths;
+  paths.reserve(files_.size());
   for (const auto& [path, contents] : files_) paths.push_back(path);
   return paths;
 }
