@@ -4,3 +4,6 @@ for target in reference npu; do
   python tests/onnx/node_tests.py --target $target
   python tests/onnx/campaign.py --target $target --models 1000
 done
+
+# The tests leave out the targets that need a compiler.
+for model in tests/onnx/fixtures/*; do npu-check "$model/model.onnx" --input "$model/input0.npy"; done
