@@ -157,6 +157,7 @@ extern "C" const char* {0}_target() {{ return HWY_DYNAMIC_DISPATCH(target_name)(
 
 std::string loadable_source(const Program& program) {
   return format(R"(#define HWY_COMPILE_ONLY_STATIC
+#define HWY_DISABLED_TARGETS (HWY_ALL_SVE | HWY_RVV)
 {}
 {}{}
 #pragma GCC visibility push(default)

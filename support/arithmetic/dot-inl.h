@@ -53,6 +53,14 @@ HWY_INLINE void for_each_sum(Tile<kRows, kVectors, Sum>& tile, const Visit& visi
   for (int i = 0; i < kRows * kVectors; ++i) visit(tile.sums[i / kVectors][i % kVectors], i / kVectors, i % kVectors);
 }
 
+// Braces would not do: on some targets a vector's constructor leaves it as it is.
+template <typename Number, int kRows, int kVectors>
+HWY_INLINE auto zero_tile() {
+  Tile<kRows, kVectors, decltype(splat(Number{0}))> tile;
+  for_each_sum(tile, [](auto& sum, int, int) HWY_ATTR { sum = splat(Number{0}); });
+  return tile;
+}
+
 enum class Quads {
   Shared,     // All columns take the same four input bytes, as in a matrix product.
   PerColumn,  // Each column takes the next four, as in a depthwise convolution.

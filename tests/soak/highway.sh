@@ -1,4 +1,4 @@
-# The Highway back end on other random cases, built by Clang, and on each x86 target that this CPU has.
+# The Highway back end on other random cases, built by Clang, on each x86 target that this CPU has, and on NEON.
 export NPU_CACHE_DIR=$PWD/build/test-cache
 check_cases() { build/tests/codegen/highway/test-highway --test-case='every case*,exported*' "$@"; }
 
@@ -13,3 +13,6 @@ for target in sse2:x86-64 ssse3:core2 aes:'westmere -maes' avx2:'haswell -maes' 
     echo "skipped: this CPU has no ${target%:*}"
   fi
 done
+
+export NPU_CROSS_RUNNER=$PWD/tests/codegen/highway/run-on-neon
+cd build/tests/codegen/highway && ./test-highway --test-case='another CPU*'

@@ -43,7 +43,7 @@ HWY_INLINE void take_steps(Tile<kRows, kVectors, Sum>& tile, const uint8_t* cons
   const int64_t* offset = strip.offsets + steps.begin;
   const int64_t* const end = strip.offsets + steps.end;
   if constexpr (kRows * kVectors <= 4 && !hwy::IsFloat<Weight>()) {  // So few sums would wait for their last products.
-    Tile<kRows, kVectors> odd = {};
+    auto odd = zero_tile<int32_t, kRows, kVectors>();
     for (; offset + 1 < end; offset += 2, weights += 2 * strip.step_pitch) {
       accumulate<kQuads>(tile, rows, offset[0], weights);
       accumulate<kQuads>(odd, rows, offset[1], weights + strip.step_pitch);
@@ -59,10 +59,9 @@ HWY_INLINE void compute_sums(Tile<kRows, kVectors, Sum>& tile, const uint8_t* co
                              const Strip<Weight>& strip) {
   if constexpr (hwy::IsSame<Sum, Longs>()) {
     constexpr int64_t kStepsThatFit = 128;  // In 32 bits: each adds two products of 16 by 9 bits.
-    for_each_sum(tile, [](Sum& sum, int, int) HWY_ATTR { sum = splat(int64_t{0}); });
+    tile = zero_tile<int64_t, kRows, kVectors>();
     for (int64_t step = 0; step < strip.steps; step += kStepsThatFit) {
-      Tile<kRows, kVectors> narrow;
-      for_each_sum(narrow, [](Vector& sum, int, int) HWY_ATTR { sum = splat(0); });
+      auto narrow = zero_tile<int32_t, kRows, kVectors>();
       take_steps<kQuads>(narrow, rows, strip, {step, HWY_MIN(step + kStepsThatFit, strip.steps)});
       for_each_sum(tile,
                    [&](Sum& sum, int row, int vector) HWY_ATTR { sum = add(sum, to_i64(narrow.sums[row][vector])); });

@@ -77,8 +77,7 @@ HWY_INLINE void for_each_strip(const Task& task, const highway::Depthwise& plan,
     const PaddedImage<T> image(task, plan, index);
     for (int64_t row = rows.begin; row < rows.end; row += band_rows) {
       for (int64_t next = 0; next < plan.output_columns; next += kPixels) {
-        const int64_t pixel =
-            HWY_MIN(next, plan.output_columns - kPixels);  // The last tile overlaps the one before it.
+        const int64_t pixel = HWY_MIN(next, plan.output_columns - kPixels);  // The last tile overlaps another.
         const Span<T, kTaps, kStride, kPixels> span(plan, pixel, image.padding);
         const int64_t first = (index * plan.output_rows + row) * plan.output_columns + pixel;
         for (int64_t channel = 0; channel < plan.channels; channel += kLanes) {
@@ -119,8 +118,7 @@ void slide_floats(const Task& task) {
   const auto make_tile = [&](const PaddedImage<float>& image, Range rows, const auto& span, Frame frame) HWY_ATTR {
     const float* weights = channel_weights(all_weights, frame.column, plan.row_taps * kTaps);
     const int64_t top = rows.begin * plan.row_stride - plan.pad_above;
-    Tile<kPixels, 1, Floats> tile;
-    for_each_sum(tile, [](Floats& sum, int, int) HWY_ATTR { sum = splat(0.0F); });
+    auto tile = zero_tile<float, kPixels, 1>();
     for (int64_t tap = 0; tap < plan.row_taps; ++tap, weights += kTaps * highway::kColumnGroup) {
       add_row(tile, span, image[top + tap * plan.row_dilation] + frame.column, weights);
     }

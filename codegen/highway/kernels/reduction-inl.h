@@ -63,8 +63,7 @@ void map(const Task& task) {
   const auto [rows, tiles] = task.share(plan.rows, (plan.columns + kWidth - 1) / kWidth);
   for (int64_t row = rows.begin; row < rows.end; ++row) {
     for (int64_t column = tiles.begin * kWidth; column < tiles.end * kWidth; column += kWidth) {
-      finish(Tile<1, kVectors, typename Expression::Core>(), expression,
-             {row, column, plan.columns, plan.columns - column});
+      finish(zero_tile<int32_t, 1, kVectors>(), expression, {row, column, plan.columns, plan.columns - column});
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <deque>
 
+#include <llvm/Support/Program.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,6 +15,8 @@
 #include "runtime/host/highway/host_compiler.h"
 #include "runtime/host/runner.h"
 #include "support/arithmetic/scalar.h"
+#include "support/base/file.h"
+#include "support/base/text.h"
 #include "tests/codegen/highway/sweeps.h"
 #include "tests/harness/testing.h"
 
@@ -166,6 +169,60 @@ extern "C" void run(const void* const* inputs, void* const* outputs) { my_model_
     std::fesetenv(FE_DFL_ENV);
     CHECK(difference_from_reference(test, outputs) == "");
   }
+}
+
+// A program that takes each sample's inputs from its standard input, and writes its outputs.
+std::string filter_source(const ir::Graph& graph) {
+  const auto sizes = [&](const std::vector<ir::TensorId>& ids) {
+    return join(ids, ", ", [&](ir::TensorId id) { return std::to_string(graph[id].type.bytes()); });
+  };
+  return highway::export_model(graph, "model").source + format(R"(
+#include <cstdio>
+#include <vector>
+alignas(MODEL_ALIGNMENT) static char arena[MODEL_ARENA_BYTES], state[MODEL_STATE_BYTES];
+int main() {{
+  const std::vector<size_t> input_sizes = {{{}}}, output_sizes = {{{}}};
+  std::vector<void*> inputs, outputs;
+  for (const size_t size : input_sizes) inputs.push_back(new char[size]);
+  for (const size_t size : output_sizes) outputs.push_back(new char[size]);
+  for (model_reset(state);;) {{
+    for (size_t i = 0; i < inputs.size(); ++i) if (std::fread(inputs[i], input_sizes[i], 1, stdin) != 1) return 0;
+    model_run(arena, state, inputs.data(), outputs.data());
+    for (size_t i = 0; i < outputs.size(); ++i) std::fwrite(outputs[i], output_sizes[i], 1, stdout);
+  }}
+}})",
+                                                               sizes(graph.inputs), sizes(graph.outputs));
+}
+
+// The soak names a script that builds the source it is given for another CPU, and runs it in an emulator.
+TEST_CASE("another CPU is exact too" * doctest::skip(std::getenv("NPU_CROSS_RUNNER") == nullptr)) {
+  const Case test = every_case();
+  const ir::Graph graph = optimize(test.graph);
+  Bytes stream;
+  for (int64_t sample = 0; sample < test.inputs.samples; ++sample) {
+    for (size_t port = 0; port < graph.inputs.size(); ++port) {
+      std::ranges::copy(test.inputs.sample(port, sample), std::back_inserter(stream));
+    }
+  }
+  write_file("cross.cc", filter_source(graph));
+  write_file("cross.in", stream);
+  write_file("cross.out", "");
+  const llvm::StringRef runner = std::getenv("NPU_CROSS_RUNNER");
+  REQUIRE(llvm::sys::ExecuteAndWait(runner, {runner, "cross.cc"}, std::nullopt,
+                                    {"cross.in", "cross.out", std::nullopt}) == 0);
+
+  const FileContents written = read_file("cross.out");
+  ByteSpan rest = written.bytes();
+  Batch outputs = make_outputs(graph.ports(graph.outputs), test.inputs);
+  for (int64_t sample = 0; sample < test.inputs.samples; ++sample) {
+    for (size_t port = 0; port < graph.outputs.size(); ++port) {
+      const std::span<uint8_t> output = outputs.sample(port, sample);
+      REQUIRE(rest.size() >= output.size());
+      std::ranges::copy(rest.first(output.size()), output.begin());
+      rest = rest.subspan(output.size());
+    }
+  }
+  CHECK(difference_from_reference(test, outputs) == "");
 }
 
 // How many of the staircase's inputs the line gets wrong.
