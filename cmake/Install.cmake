@@ -49,6 +49,11 @@ foreach(folder support/arithmetic codegen/highway/kernels codegen/cuda/kernels)
 endforeach()
 
 install(FILES README.md LICENSE DESTINATION share/doc/npu)
+# The libraries inside the tools ask that their notices go with them. Highway's stand in its headers.
+foreach(package libflatbuffers-dev libfmt-dev libprotobuf-dev libzstd-dev llvm-19-dev zlib1g-dev)
+  get_filename_component(notice /usr/share/doc/${package}/copyright REALPATH)
+  install(FILES ${notice} DESTINATION share/doc/npu/notices RENAME ${package} OPTIONAL)
+endforeach()
 install(DIRECTORY docs examples DESTINATION share/doc/npu USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE)
 
 # A host's tools serve a target of any word size.
