@@ -80,7 +80,7 @@ def convolution_text(net: Network, index: int, folder: Path, random: np.random.G
     depth = net.channels(layer.source) // layer.groups
     weights = random.integers(-127, 128, (layer.filters, layer.size, layer.size, depth), dtype=np.int8)
     shift = -round(math.log2(40 * layer.size * math.sqrt(depth)))
-    constants = {
+    constants: dict[str, np.ndarray] = {
         "w": weights,
         "b": random.integers(-1000, 1000, layer.filters, dtype=np.int32),
         "m": random.integers(1 << 30, 1 << 31, layer.filters, dtype=np.int32),

@@ -72,10 +72,8 @@ class Patches {
   // that it cannot foresee has them made once, and here.
   template <Use kUse>
   NPU_DEVICE Operands arrange(const Slice& slice) const {
-    const U32 unforeseen_zero =
-        kLoadBytes > sizeof(U32) && !(kIsPadded && kUse == Use::AtOnce && kLoadBytes == kWidestAccessBytes)
-            ? row_count_ >> 31
-            : 0;
+    constexpr bool moved_by_padding = kIsPadded && kUse == Use::AtOnce && kLoadBytes == kWidestAccessBytes;
+    const U32 unforeseen_zero = kLoadBytes > sizeof(U32) && !moved_by_padding ? row_count_ >> 31 : 0;
     Operands operands;
 #pragma unroll
     for (U32 i = 0; i < kRows * kStepBytes / 4; ++i) {
