@@ -12,6 +12,9 @@ npu_library(npu_ir
     ir/verify_core.cc
     plan/arena.cc
     plan/copies.cc
+    plan/groups.cc
+    plan/in_place.cc
+    plan/stripes.cc
   USES npu_support)
 
 npu_library(npu_reference SOURCES reference/cores.cc reference/interpreter.cc USES npu_ir)
@@ -67,4 +70,5 @@ npu_library(npu_report
   SOURCES report/fusion.cc report/operators.cc report/targets.cc
   USES npu_backend npu_cuda npu_highway npu_import)
 npu_library(npu_model_options SOURCES tools/model_options.cc USES npu_import)
-npu_tool(npu-cc STATIC SOURCES tools/npu-cc.cc USES npu_model_options npu_report)
+npu_library(npu_backend_options SOURCES tools/npu_options.cc USES npu_support)
+npu_tool(npu-cc STATIC SOURCES tools/npu-cc.cc USES npu_backend_options npu_emu_observers npu_model_options npu_report)

@@ -45,6 +45,7 @@ npu_library(npu_emu_observers
     debug/place.cc
     profile/page.cc
     profile/profile.cc
+    profile/table.cc
     view/trace.cc
   USES npu_emu)
 set(page page.html style.css common.js timeline.js roofline.js tables.js)

@@ -2,9 +2,11 @@ npu_library(npu_backend
   SOURCES
     blocks.cc
     calls.cc
+    choices.cc
     code.cc
     compile.cc
     emit.cc
+    fit.cc
     homes.cc
     instructions.cc
     kernel_writer.cc
@@ -14,9 +16,12 @@ npu_library(npu_backend
     moves.cc
     passes.cc
     print.cc
+    program.cc
     routine.cc
     selection.cc
     stages.cc
     states.cc
+    striped.cc
+    tasks.cc
     tiling.cc
   USES npu_assemble npu_disassemble npu_link npu_lower npu_passes)

@@ -47,6 +47,14 @@ isa::Instruction Statement::instruction() const {
 
 void extend(Code& code, Code more) { std::ranges::move(more, std::back_inserter(code)); }
 
+Code of_part(size_t part, Code code) {
+  for (Statement& statement : code) {
+    statement.part = part;
+    statement.body = of_part(part, std::move(statement.body));
+  }
+  return code;
+}
+
 const isa::InstructionInfo* find_arithmetic(const isa::Isa& isa, isa::Role role, isa::OperandKind last) {
   const auto found = std::ranges::find_if(isa.instructions, [&](const isa::InstructionInfo& info) {
     return info.role == role && info.operands.back().kind == last;

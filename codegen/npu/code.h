@@ -52,6 +52,8 @@ struct Statement {
   int64_t trips = 0;
   std::vector<Statement> body;
 
+  std::optional<size_t> part;  // Of its task. Without one, it belongs with the statement before it.
+
   // Each gives one operand by name.
   Statement& set(std::string_view operand, int64_t value);
   Statement& set(std::string_view operand, std::string_view enumerator);
@@ -64,6 +66,7 @@ struct Statement {
 using Code = std::vector<Statement>;
 
 void extend(Code& code, Code more);
+Code of_part(size_t part, Code code);
 
 // The scalar instruction with this role whose last operand is of this kind, or null.
 const isa::InstructionInfo* find_arithmetic(const isa::Isa& isa, isa::Role role,

@@ -5,23 +5,33 @@
 #include <string>
 
 #include "codegen/ir/graph.h"
+#include "codegen/npu/options.h"
 #include "isa/lib/cpu.h"
 
 namespace npu::backend {
 
-std::string compile_to_assembly(const ir::Graph& graph, const isa::Cpu& cpu);
-Bytes compile_to_object(const ir::Graph& graph, const isa::Cpu& cpu);
-Bytes compile_to_executable(const ir::Graph& graph, const isa::Cpu& cpu);
+std::string compile_to_assembly(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options = {});
+Bytes compile_to_object(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options = {});
+Bytes compile_to_executable(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options = {});
 
 // The files that the graph's hand-written kernels include.
 std::vector<std::string> list_kernel_includes(const ir::Graph& graph, const isa::Cpu& cpu);
 
-// The lines of the assembly, counted from 1, that write an operator's output, and the symbol at which that lies.
+// What a rolling buffer holds of its tensor during one stripe.
+struct Window {
+  int64_t offset = 0;  // In the tensor, of the buffer's first byte.
+  int64_t bytes = 0;
+  int64_t written_bytes = 0;  // By the tensor's operator, during this stripe.
+};
+
+// Lines of the assembly, counted from 1, that write an operator's output, and the symbol at which that lies. An
+// operator that runs in stripes has several such runs of lines.
 struct OperatorLines {
   ir::TensorId output = 0;
   std::string symbol;
   Interval lines;
   std::optional<std::string> kernel_layer;  // If the lines call a hand-written kernel, whose code has its own.
+  std::vector<Window> windows;              // In order. There are none unless the output rolls.
 };
 
 // The same program with a line table, for those who watch it run.

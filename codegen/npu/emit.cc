@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "codegen/npu/instructions.h"
 #include "codegen/npu/loops.h"
 #include "support/base/diagnostic.h"
 
@@ -25,166 +24,175 @@ std::string slot_name(const Operand& operand, size_t index) {
   unreachable();
 }
 
-class TileWalker {
- public:
-  TileWalker(const isa::Cpu& cpu, const Layer& layer, const Tiling& tiling, std::string prefix,
-             int64_t& accumulator_turn)
-      : cpu_(cpu), layer_(layer), tiling_(tiling), prefix_(std::move(prefix)), accumulator_turn_(accumulator_turn) {
-    for (const int64_t count : tiling.tile) tile_.push_back({0, count});
-  }
-
-  LayerCode emit(int64_t offset) {
-    LayerCode code;
-    for (size_t i = 0; i < layer_.operands.size(); ++i) {
-      const Staging& staging = tiling_.operands[i];
-      if (staging.kind == Staging::Kind::Resident) continue;
-      code.slots.push_back({slot_symbol(i), offset});
-      offset += staging.slots * staging.slot_bytes;
-      if (staging.kind == Staging::Kind::Whole) {
-        code.prologue.push_back(transfer(*cpu_.isa, Direction::Load, whole(i, slot_symbol(i)), home(i)));
-      } else if (layer_.operands[i].use != Use::Output) {
-        code.body_loads = true;
-      }
-    }
-    for (int i = 0; i < tiling_.temporaries; ++i)
-      code.slots.push_back({temporary_symbol(i), offset + i * tiling_.temporary_bytes});
-    code.body = assign_registers(*cpu_.isa, walk(0));
-    return code;
-  }
-
- private:
-  std::string slot_symbol(size_t operand) const { return prefix_ + slot_name(layer_.operands[operand], operand); }
-  std::string temporary_symbol(int index) const { return format("{}temporary{}", prefix_, index); }
-
-  Region whole(size_t operand, std::string symbol) const {
-    return dense_region({std::move(symbol)}, layer_.operands[operand].type, layer_.operands[operand].view.shape);
-  }
-
-  Region home(size_t operand) const { return whole(operand, tensor_symbol(layer_.operands[operand].view.tensor)); }
-
-  Box share(size_t operand) const {
-    return clip(layer_.box_of(layer_.operands[operand], tile_), layer_.operands[operand].view.shape);
-  }
-
-  // Where the current tile's share of the operand is in the scratchpad.
-  Region on_chip(size_t operand) const {
-    const Staging& staging = tiling_.operands[operand];
-    if (staging.kind == Staging::Kind::Resident) return slice(home(operand), share(operand));
-    if (staging.kind == Staging::Kind::Whole) return slice(whole(operand, slot_symbol(operand)), share(operand));
-    return dense_region(ring_slot(slot_symbol(operand), staging.slot_bytes, staging.slots, turns_[operand]),
-                        layer_.operands[operand].type, extents_of(share(operand)));
-  }
-
-  // The code inside the first `depth` loops.
-  Code walk(size_t depth) {
-    Code code;
-    const auto streams_here = [&](size_t i) {
-      return tiling_.operands[i].kind == Staging::Kind::Streamed && tiling_.operands[i].depth == depth;
-    };
-    const size_t output = layer_.find(Use::Output);
-    for (size_t i = 0; i < output; ++i) {
-      if (!streams_here(i) || element_count(extents_of(share(i))) == 0) continue;
-      code.push_back(transfer(*cpu_.isa, Direction::Load, on_chip(i), slice(home(i), share(i))));
-    }
-
-    if (depth < tiling_.loops.size()) {
-      extend(code, walk_loop(depth));
-    } else if (layer_.core.kind != CoreKind::None) {
-      code.push_back(compute_piece());
-    }
-    if (depth == result_loops_) finish_tile(code);
-
-    if (streams_here(output)) {
-      code.push_back(transfer(*cpu_.isa, Direction::Store, slice(home(output), share(output)), on_chip(output)));
-    }
-    for (size_t i = 0; i <= output; ++i) turns_[i] += streams_here(i) ? 1 : 0;
-    return code;
-  }
-
-  Code walk_loop(size_t depth) {
-    const int axis = tiling_.loops[depth];
-    Roller roller;
-    for (int64_t index = 0; index < count_tiles(layer_, tiling_.tile, axis); ++index) {
-      tile_[axis] = tile_span(layer_, tiling_.tile, axis, index);
-      roller.add(walk(depth + 1));
-    }
-    return roller.finish();
-  }
-
-  // An element for each result of the tile along `axes`.
-  Region lanes(Address address, ElementType type, uint32_t axes = ~0U) const {
-    Shape extents(layer_.rank());
-    for (int axis = 0; axis < layer_.rank(); ++axis) extents[axis] = (axes >> axis & 1) != 0 ? tile_[axis].count : 1;
-    return dense_region(std::move(address), type, extents);
-  }
-
-  Region sums() const {
-    return lanes(ring_slot(std::string(kAccumulatorSymbol), accumulator_slot_bytes(cpu_.configuration),
-                           kAccumulatorSlots, accumulator_turn_),
-                 layer_.core.result_type);
-  }
-
-  Statement compute_piece() const {
-    const size_t image = layer_.find(Use::Image);
-    const Box window = layer_.box_of(layer_.operands[image], tile_);
-    const Box inside = share(image);
-    const auto overhang = [&](int axis) { return Span{window[axis].begin - inside[axis].begin, window[axis].count}; };
-    Piece piece{.extents = extents_of(tile_),
-                .image = on_chip(image),
-                .rows = overhang(kRows),
-                .columns = overhang(kColumns),
-                .sums = sums().address,
-                .accumulates = tile_[kTapRows].begin + tile_[kTapColumns].begin + tile_[kDepth].begin > 0};
-    if (layer_.core.contracts()) piece.weights = on_chip(layer_.find(Use::Weights));
-    return core_instruction(cpu_, layer_.core, piece);
-  }
-
-  Region locate(const Source& source, const std::vector<Region>& sides) const {
-    switch (source.kind) {
-      case Source::Kind::Core:
-        return sums();
-      case Source::Kind::Side:
-        return sides[source.index];
-      case Source::Kind::Number:
-        return lanes({sides.back().address.symbol, int64_t{sizeof(ir::Value)} * source.index}, source.type, 0);
-      case Source::Kind::Temporary:
-        return lanes({temporary_symbol(source.index)}, source.type, source.axes);
-    }
-    unreachable();
-  }
-
-  void finish_tile(Code& code) {
-    std::vector<Region> sides;
-    for (size_t i = 0; layer_.operands[i].use == Use::Side || layer_.operands[i].use == Use::Table; ++i) {
-      sides.push_back(on_chip(i));
-    }
-    for (const Pass& pass : layer_.passes.list) {
-      std::vector<Region> inputs(pass.inputs.size());
-      std::ranges::transform(pass.inputs, inputs.begin(),
-                             [&](const InputStage& stage) { return locate(stage.source, sides); });
-      const bool is_last = &pass == &layer_.passes.list.back();
-      const Region result = is_last ? on_chip(layer_.find(Use::Output)) : locate(pass.result, sides);
-      code.push_back(vector_instruction(pass, result, inputs, sides));
-    }
-    if (layer_.core.kind != CoreKind::None) ++accumulator_turn_;
-  }
-
-  const isa::Cpu& cpu_;
-  const Layer& layer_;
-  const Tiling& tiling_;
-  std::string prefix_;
-  int64_t& accumulator_turn_;
-  size_t result_loops_ = count_result_loops(layer_, tiling_);
-  std::vector<int64_t> turns_ = std::vector<int64_t>(layer_.operands.size());  // How many slots each has used up.
-  Box tile_;
-};
-
 }  // namespace
 
-std::string tensor_symbol(ir::TensorId tensor) { return format("tensor{}", tensor); }
+TileWalker::TileWalker(const isa::Cpu& cpu, const Layer& layer, const Tiling& tiling, std::string prefix,
+                       ChipState& chip)
+    : cpu_(cpu), layer_(layer), tiling_(tiling), prefix_(std::move(prefix)), chip_(chip) {
+  for (const int64_t count : tiling.tile) tile_.push_back({0, count});
+}
 
-LayerCode Emitter::emit(const Layer& layer, const Tiling& tiling, int64_t staging_offset) {
-  return TileWalker(cpu_, layer, tiling, format("layer{}.", layers_++), accumulator_turn_).emit(staging_offset);
+LayerCode TileWalker::set_up(int64_t offset) const {
+  LayerCode code;
+  for (size_t i = 0; i < layer_.operands.size(); ++i) {
+    const Staging& staging = tiling_.operands[i];
+    if (staging.slots == 0) continue;
+    code.slots.push_back({slot_symbol(i), offset});
+    offset += staging.slots * staging.slot_bytes;
+    if (staging.kind == Staging::Kind::Whole) {
+      code.prologue.push_back(transfer(*cpu_.isa, Direction::Load, whole(i, slot_symbol(i)), home(i)));
+    } else if (layer_.operands[i].use != Use::Output) {
+      code.body_loads = true;
+    }
+  }
+  for (int i = 0; i < tiling_.temporaries; ++i)
+    code.slots.push_back({temporary_symbol(i), offset + i * tiling_.temporary_bytes});
+  return code;
+}
+
+// The first stripe also makes the halos, so it can be higher than the one that was tiled.
+Code TileWalker::walk_rows(Span rows) {
+  Roller roller;
+  for (int64_t begin = rows.begin; begin < rows.end(); begin += layer_.space[kRows]) {
+    tile_[kRows] = rows_ = {begin, std::min(layer_.space[kRows], rows.end() - begin)};
+    roller.add(walk(0));
+  }
+  return roller.finish();
+}
+
+std::string TileWalker::slot_symbol(size_t operand) const {
+  return prefix_ + slot_name(layer_.operands[operand], operand);
+}
+
+std::string TileWalker::temporary_symbol(int index) const { return format("{}temporary{}", prefix_, index); }
+
+Region TileWalker::whole(size_t operand, std::string symbol) const {
+  return dense_region({std::move(symbol)}, layer_.operands[operand].type, layer_.operands[operand].view.shape);
+}
+
+Region TileWalker::home(size_t operand) const {
+  return whole(operand, tensor_symbol(layer_.operands[operand].view.tensor));
+}
+
+Box TileWalker::share(size_t operand) const {
+  return clip(layer_.box_of(layer_.operands[operand], tile_), layer_.operands[operand].view.shape);
+}
+
+// Where the current tile's share of the operand is in the scratchpad.
+Region TileWalker::on_chip(size_t operand) const {
+  const Staging& staging = tiling_.operands[operand];
+  const ir::TensorId tensor = layer_.operands[operand].view.tensor;
+  Box box = share(operand);
+  switch (staging.kind) {
+    case Staging::Kind::Resident:
+      if (const auto top = chip_.top_rows.find(tensor); top != chip_.top_rows.end()) box[kRows].begin -= top->second;
+      return slice(home(operand), box);
+    case Staging::Kind::Cached:
+      return slice(whole(operand, cache_symbol(tensor)), box);
+    case Staging::Kind::Whole:
+      return slice(whole(operand, slot_symbol(operand)), box);
+    case Staging::Kind::Streamed:
+      return dense_region(ring_slot(slot_symbol(operand), staging.slot_bytes, staging.slots, turns_[operand]),
+                          layer_.operands[operand].type, extents_of(box));
+  }
+  unreachable();
+}
+
+// An element for each result of the tile along `axes`.
+Region TileWalker::lanes(Address address, ElementType type, uint32_t axes) const {
+  Shape extents(layer_.rank());
+  for (int axis = 0; axis < layer_.rank(); ++axis) extents[axis] = (axes >> axis & 1) != 0 ? tile_[axis].count : 1;
+  return dense_region(std::move(address), type, extents);
+}
+
+Region TileWalker::sums() const {
+  return lanes(ring_slot(std::string(kAccumulatorSymbol), accumulator_slot_bytes(cpu_.configuration), kAccumulatorSlots,
+                         chip_.accumulator_turn),
+               layer_.core.result_type);
+}
+
+Region TileWalker::locate(const Source& source, const std::vector<Region>& sides) const {
+  switch (source.kind) {
+    case Source::Kind::Core:
+      return sums();
+    case Source::Kind::Side:
+      return sides[source.index];
+    case Source::Kind::Number:
+      return lanes({sides.back().address.symbol, int64_t{sizeof(ir::Value)} * source.index}, source.type, 0);
+    case Source::Kind::Temporary:
+      return lanes({temporary_symbol(source.index)}, source.type, source.axes);
+  }
+  unreachable();
+}
+
+// The code inside the first `depth` loops.
+Code TileWalker::walk(size_t depth) {
+  Code code;
+  const auto streams_here = [&](size_t i) {
+    return tiling_.operands[i].kind == Staging::Kind::Streamed && tiling_.operands[i].depth == depth;
+  };
+  const size_t output = layer_.find(Use::Output);
+  for (size_t i = 0; i < output; ++i) {
+    if (!streams_here(i) || element_count(extents_of(share(i))) == 0) continue;
+    code.push_back(transfer(*cpu_.isa, Direction::Load, on_chip(i), slice(home(i), share(i))));
+  }
+
+  if (depth < tiling_.loops.size()) {
+    extend(code, walk_loop(depth));
+  } else if (layer_.core.kind != CoreKind::None) {
+    code.push_back(compute_piece());
+  }
+  if (depth == result_loops_) finish_tile(code);
+
+  if (streams_here(output)) {
+    code.push_back(transfer(*cpu_.isa, Direction::Store, slice(home(output), share(output)), on_chip(output)));
+  }
+  for (size_t i = 0; i <= output; ++i) turns_[i] += streams_here(i) ? 1 : 0;
+  return code;
+}
+
+Code TileWalker::walk_loop(size_t depth) {
+  const int axis = tiling_.loops[depth];
+  const Span range = axis == kRows ? rows_ : Span{0, layer_.space[axis]};
+  Roller roller;
+  for (int64_t index = 0; index < count_tiles(layer_, tiling_.tile, axis); ++index) {
+    const Span span = tile_span(layer_, tiling_.tile, axis, index);
+    if (span.begin >= range.count) break;
+    tile_[axis] = {range.begin + span.begin, std::min(span.count, range.count - span.begin)};
+    roller.add(walk(depth + 1));
+  }
+  return roller.finish();
+}
+
+Statement TileWalker::compute_piece() const {
+  const size_t image = layer_.find(Use::Image);
+  const Box window = layer_.box_of(layer_.operands[image], tile_);
+  const Box inside = share(image);
+  const auto overhang = [&](int axis) { return Span{window[axis].begin - inside[axis].begin, window[axis].count}; };
+  Piece piece{.extents = extents_of(tile_),
+              .image = on_chip(image),
+              .rows = overhang(kRows),
+              .columns = overhang(kColumns),
+              .sums = sums().address,
+              .accumulates = tile_[kTapRows].begin + tile_[kTapColumns].begin + tile_[kDepth].begin > 0};
+  if (layer_.core.contracts()) piece.weights = on_chip(layer_.find(Use::Weights));
+  return core_instruction(cpu_, layer_.core, piece);
+}
+
+void TileWalker::finish_tile(Code& code) {
+  std::vector<Region> sides;
+  for (size_t i = 0; layer_.operands[i].use == Use::Side || layer_.operands[i].use == Use::Table; ++i) {
+    sides.push_back(on_chip(i));
+  }
+  for (const Pass& pass : layer_.passes.list) {
+    std::vector<Region> inputs(pass.inputs.size());
+    std::ranges::transform(pass.inputs, inputs.begin(),
+                           [&](const InputStage& stage) { return locate(stage.source, sides); });
+    const bool is_last = &pass == &layer_.passes.list.back();
+    const Region result = is_last ? on_chip(layer_.find(Use::Output)) : locate(pass.result, sides);
+    code.push_back(vector_instruction(pass, result, inputs, sides));
+  }
+  if (layer_.core.kind != CoreKind::None) ++chip_.accumulator_turn;
 }
 
 }  // namespace npu::backend

@@ -3,17 +3,16 @@
 // slots.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
-#include "codegen/npu/code.h"
+#include "codegen/npu/instructions.h"
 #include "codegen/npu/tiling.h"
 
 namespace npu::backend {
 
-// The symbols that the code takes for granted.
 constexpr std::string_view kAccumulatorSymbol = "sums";
-std::string tensor_symbol(ir::TensorId tensor);
 
 // A name for a place in the scratchpad.
 struct Slot {
@@ -23,22 +22,54 @@ struct Slot {
 
 struct LayerCode {
   std::vector<Slot> slots;
-  Code prologue;  // Loads constants alone, so it may run ahead of earlier layers.
+  Code prologue;  // Loads only what no operator makes, so it may run ahead of earlier layers.
   Code body;
   bool body_loads = false;
 };
 
-class Emitter {
- public:
-  explicit Emitter(const isa::Cpu& cpu) : cpu_(cpu) {}
+// What one layer's tiles leave for the next one's.
+struct ChipState {
+  int64_t accumulator_turn = 0;
+  std::map<ir::TensorId, int64_t> top_rows;  // The row at the start of each rolling buffer.
+};
 
-  // Takes the layers in order. This one's staging starts at `staging_offset` in the scratchpad.
-  LayerCode emit(const Layer& layer, const Tiling& tiling, int64_t staging_offset);
+class TileWalker {
+ public:
+  // `prefix` starts the names of the layer's slots.
+  TileWalker(const isa::Cpu& cpu, const Layer& layer, const Tiling& tiling, std::string prefix, ChipState& chip);
+
+  // All but the body, for staging that starts at `offset`.
+  LayerCode set_up(int64_t offset) const;
+
+  // Both leave registers to be assigned. The second is for a layer whose space is one stripe of its results.
+  Code walk_all() { return walk(0); }
+  Code walk_rows(Span rows);
 
  private:
+  std::string slot_symbol(size_t operand) const;
+  std::string temporary_symbol(int index) const;
+  Region whole(size_t operand, std::string symbol) const;
+  Region home(size_t operand) const;
+  Box share(size_t operand) const;
+  Region on_chip(size_t operand) const;
+  Region lanes(Address address, ElementType type, uint32_t axes = ~0U) const;
+  Region sums() const;
+  Region locate(const Source& source, const std::vector<Region>& sides) const;
+
+  Code walk(size_t depth);
+  Code walk_loop(size_t depth);
+  Statement compute_piece() const;
+  void finish_tile(Code& code);
+
   const isa::Cpu& cpu_;
-  int layers_ = 0;
-  int64_t accumulator_turn_ = 0;
+  const Layer& layer_;
+  const Tiling& tiling_;
+  std::string prefix_;
+  ChipState& chip_;
+  size_t result_loops_ = count_result_loops(layer_, tiling_);
+  std::vector<int64_t> turns_ = std::vector<int64_t>(layer_.operands.size());  // How many slots each has used up.
+  Span rows_ = {0, layer_.space[kRows]};                                       // Those that are being walked.
+  Box tile_;
 };
 
 }  // namespace npu::backend

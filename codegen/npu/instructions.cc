@@ -84,6 +84,7 @@ Statement contraction(const isa::Cpu& cpu, const Core& core, const Piece& piece)
   statement.set("weights", piece.weights.address)
       .set("weight_type", name(core.weight_type))
       .set("weight_zero", core.weight_zero);
+  if (!core.flow.empty()) return statement.set("flow", core.flow);
   choose_flow(statement, cpu.configuration);
   return statement;
 }

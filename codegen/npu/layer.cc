@@ -1,6 +1,7 @@
 #include "codegen/npu/layer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "codegen/npu/selection.h"
 #include "support/base/diagnostic.h"
@@ -73,16 +74,19 @@ ir::View transpose_depthwise(ir::Graph& graph, const ir::View& weights) {
   return add_like(graph, original, {1, weights.shape[1], weights.shape[2], channels}, std::move(bytes));
 }
 
-// With no depthwise path, one channel at a time would keep one column of the array busy. So each filter is made to read
-// a whole group of `depth` channels, with weights that add nothing for all but its own. Floats
-// have no such weight: zero times an infinity is a NaN.
-ir::View spread_depthwise(ir::Graph& graph, const ir::Contraction& core, int64_t depth) {
+// One thin group at a time would keep few columns of the array busy. So each filter is made to read the channels of
+// `joined` groups, with weights that add nothing for all but its own. Floats have no such weight: zero times an
+// infinity is a NaN.
+ir::View join_groups(ir::Graph& graph, const ir::Contraction& core, int64_t joined) {
   const ir::Tensor& original = graph[core.weights.tensor];
   Shape shape = core.weights.shape;
-  const int64_t taps = shape[1] * shape[2];
-  shape[3] = depth;
+  const int64_t depth = std::exchange(shape[3], shape[3] * joined);
+  const int64_t runs = shape[0] * shape[1] * shape[2];
   Bytes bytes(element_count(shape), static_cast<uint8_t>(core.weight_zero));
-  for (int64_t i = 0; i < shape[0] * taps; ++i) bytes[i * depth + i / taps % depth] = (*original.constant)[i];
+  for (int64_t run = 0; run < runs; ++run) {
+    const int64_t group = run / (runs / core.groups);
+    std::copy_n(&(*original.constant)[run * depth], depth, &bytes[(run * joined + group % joined) * depth]);
+  }
   return add_like(graph, original, shape, std::move(bytes));
 }
 
@@ -103,8 +107,7 @@ struct CoreForm {
 CoreForm restate(const isa::Cpu&, ir::Graph&, ir::Operator&, const auto&) { unreachable(); }
 
 CoreForm restate(const isa::Cpu&, ir::Graph&, ir::Operator& op, const ir::Map&) {
-  merge_dimensions(op);
-  pad_rank(op, 3);
+  pad_rank(op, kPassAxes);
   return {};
 }
 
@@ -118,10 +121,13 @@ CoreForm restate(const isa::Cpu& cpu, ir::Graph& graph, ir::Operator& op, const 
   if (is_depthwise && can_compute(*cpu.isa, "depthwise")) {
     form.core.kind = CoreKind::Depthwise;
     form.weights = transpose_depthwise(graph, core.weights);
-  } else if (is_depthwise && !is_float(graph[core.weights.tensor].type.element)) {
-    form.depth = largest_divisor(core.groups, cpu.configuration.array_size);
-    form.core.groups /= form.depth;
-    form.weights = spread_depthwise(graph, core, form.depth);
+  } else if (!is_float(graph[core.weights.tensor].type.element)) {
+    const int64_t group_filters = op.shape[kChannels] / core.groups;
+    const int64_t joined =
+        largest_divisor(core.groups, std::max<int64_t>(cpu.configuration.array_size / group_filters, 1));
+    form.depth *= joined;
+    form.core.groups /= joined;
+    if (joined > 1) form.weights = join_groups(graph, core, joined);
   }
   return form;
 }
@@ -218,10 +224,12 @@ Box Layer::box_of(const Operand& operand, const Box& tile) const {
   return box;
 }
 
-Layer make_layer(const isa::Cpu& cpu, ir::Graph& graph, ir::Operator op) {
+Layer make_layer(const isa::Cpu& cpu, const Limits& limits, ir::Graph& graph, ir::Operator op, Dimensions dimensions) {
   separate_tables(op);
+  if (dimensions == Dimensions::Merged && std::holds_alternative<ir::Map>(op.core)) merge_dimensions(op);
   const CoreForm form = std::visit([&](const auto& core) { return restate(cpu, graph, op, core); }, op.core);
-  Layer layer{.name = op.name(), .space = op.shape, .core = form.core, .passes = select_passes(*cpu.isa, graph, op)};
+  Layer layer{
+      .name = op.name(), .space = op.shape, .core = form.core, .passes = select_passes(*cpu.isa, limits, graph, op)};
   layer.space.insert(layer.space.end(), {form.core.rows.taps, form.core.columns.taps, form.depth});
   layer.core.result_type = element_type(core_lane(graph, op.core));
   if (form.image) layer.core.input_type = graph[form.image->tensor].type.element;

@@ -34,6 +34,7 @@ enum class CoreKind { None, Convolution, Product, Depthwise, Pool, RowReduction 
 // The axes of a layer that has a core.
 enum WindowedAxis { kBatch, kRows, kColumns, kChannels, kTapRows, kTapColumns, kDepth };
 constexpr int kReducedAxes = 3;
+constexpr int kPassAxes = 3;  // A tile is one element thick along any axis of the results before the last so many.
 
 struct Core {
   CoreKind kind = CoreKind::None;
@@ -47,6 +48,7 @@ struct Core {
   ElementType input_type = ElementType::I8;
   ElementType weight_type = ElementType::I8;
   ElementType result_type = ElementType::I32;
+  std::string flow;  // The user's choice, or empty for the cheapest.
 
   bool sums_over_channels() const { return kind == CoreKind::Convolution || kind == CoreKind::Product; }
   bool contracts() const { return sums_over_channels() || kind == CoreKind::Depthwise; }
@@ -69,7 +71,10 @@ struct Layer {
   Core core;
   PassList passes;
   std::vector<Operand> operands;  // First the side inputs, under the numbers that the passes use; last the output.
+  Shape chosen_tile;              // This and the next are the user's choices, if any.
+  std::optional<bool> channels_outermost;
 
+  Shape results() const { return {space.begin(), space.end() - kReducedAxes}; }
   int rank() const { return static_cast<int>(space.size()) - kReducedAxes; }
   size_t find(Use use) const;
 
@@ -82,7 +87,10 @@ struct Layer {
   Box box_of(const Operand& operand, const Box& tile) const;
 };
 
+// A map has longer rows if its dimensions are merged, but can then not be cut into stripes.
+enum class Dimensions { Merged, Kept };
+
 // Adds to `graph` the constants that the layer needs. A core that `cpu` has no instruction for takes another form.
-Layer make_layer(const isa::Cpu& cpu, ir::Graph& graph, ir::Operator op);
+Layer make_layer(const isa::Cpu& cpu, const Limits& limits, ir::Graph& graph, ir::Operator op, Dimensions dimensions);
 
 }  // namespace npu::backend

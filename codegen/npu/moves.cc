@@ -109,19 +109,18 @@ std::optional<uint32_t> find_pattern(const ir::Tensor& input, const plan::Copy& 
 
 class Mover {
  public:
-  Mover(const isa::Cpu& cpu, const ir::Graph& graph, const Homes& homes, const std::string& prefix,
-        int64_t budget_bytes)
+  Mover(const isa::Cpu& cpu, const Limits& limits, const ir::Graph& graph, const Homes& homes,
+        const std::string& prefix, int64_t budget_bytes)
       : cpu_(cpu),
         graph_(graph),
         homes_(homes),
         budget_bytes_(budget_bytes),
+        vector_capacity_(std::bit_floor<uint64_t>(limits.row_elements)),
         rings_{{{prefix + "as_read"}, {prefix + "as_written"}}},
         index_slot_{prefix + "indices"} {}
 
   MoveCode emit(const ir::Operator& op) {
-    if (capacity_ < kAlignmentBytes) {
-      fail("operator '{}' does not fit in the on-chip memories of {}", op.name(), cpu_.configuration.name);
-    }
+    if (capacity_ < kAlignmentBytes) throw OutOfRoom(op.name(), cpu_.configuration);
     if (const auto* gather = std::get_if<ir::Gather>(&op.core)) add_gather(*gather, op);
     for (const plan::Copy& copy : plan::list_copies(graph_, op, homes_.storage)) add_copy(copy);
     for (Job& job : jobs_) job.route = choose_route(job);
@@ -143,8 +142,13 @@ class Mover {
 
   Block source_in(ir::TensorId tensor, int64_t offset, const Shape& extents, const Shape& strides) {
     result_.sources.push_back(tensor);
-    result_.code.body_loads |= !homes_.is_resident(tensor);
-    return block_in(tensor, offset, extents, strides);
+    Block block = block_in(tensor, offset, extents, strides);
+    if (homes_.is_cached(tensor)) {
+      block.bytes.address.symbol = cache_symbol(tensor);
+      block.is_on_chip = true;
+    }
+    result_.code.body_loads |= !block.is_on_chip;
+    return block;
   }
 
   // A fill waits for no data, so it goes ahead of all the jobs.
@@ -287,7 +291,7 @@ class Mover {
   const Homes& homes_;
   int64_t budget_bytes_;
   int64_t capacity_ = slot_capacity();
-  int64_t vector_capacity_ = std::bit_floor<uint64_t>(Limits(*cpu_.isa).row_elements);
+  int64_t vector_capacity_;
   std::array<Ring, 2> rings_;  // By Stop.
   Address index_slot_;
   Lookup lookup_;
@@ -298,9 +302,9 @@ class Mover {
 
 }  // namespace
 
-MoveCode emit_move(const isa::Cpu& cpu, const ir::Graph& graph, const Homes& homes, const ir::Operator& op,
-                   const std::string& prefix, int64_t budget_bytes) {
-  return Mover(cpu, graph, homes, prefix, budget_bytes).emit(op);
+MoveCode emit_move(const isa::Cpu& cpu, const Limits& limits, const ir::Graph& graph, const Homes& homes,
+                   const ir::Operator& op, const std::string& prefix, int64_t budget_bytes) {
+  return Mover(cpu, limits, graph, homes, prefix, budget_bytes).emit(op);
 }
 
 }  // namespace npu::backend

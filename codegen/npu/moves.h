@@ -21,7 +21,7 @@ struct MoveCode {
 };
 
 // `prefix` starts the names of its slots, which take at most `budget_bytes` together.
-MoveCode emit_move(const isa::Cpu& cpu, const ir::Graph& graph, const Homes& homes, const ir::Operator& op,
-                   const std::string& prefix, int64_t budget_bytes);
+MoveCode emit_move(const isa::Cpu& cpu, const Limits& limits, const ir::Graph& graph, const Homes& homes,
+                   const ir::Operator& op, const std::string& prefix, int64_t budget_bytes);
 
 }  // namespace npu::backend

@@ -140,8 +140,7 @@ class Selector {
 
 }  // namespace
 
-PassList select_passes(const isa::Isa& isa, const ir::Graph& graph, ir::Operator op) {
-  const Limits limits(isa);
+PassList select_passes(const isa::Isa& isa, const Limits& limits, const ir::Graph& graph, ir::Operator op) {
   legalize_expression(limits, graph, op);
   return Selector(isa, limits, graph, op).run();
 }

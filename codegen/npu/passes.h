@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "codegen/ir/graph.h"
-#include "codegen/npu/code.h"
+#include "codegen/npu/selection.h"
 
 namespace npu::backend {
 
@@ -69,6 +69,6 @@ struct PassList {
   int64_t temporary_element_bytes = 0;  // Of the widest.
 };
 
-PassList select_passes(const isa::Isa& isa, const ir::Graph& graph, ir::Operator op);
+PassList select_passes(const isa::Isa& isa, const Limits& limits, const ir::Graph& graph, ir::Operator op);
 
 }  // namespace npu::backend

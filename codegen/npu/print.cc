@@ -16,6 +16,35 @@ namespace {
 
 constexpr size_t kBytesPerLine = 32;
 
+std::string spell(const isa::Isa& isa, const Statement& statement) {
+  const auto spell_address = [&](int operand) -> std::optional<std::string> {
+    const auto found = std::ranges::find(statement.addresses, operand, &AddressArgument::operand);
+    if (found == statement.addresses.end()) return std::nullopt;
+    const Address& address = found->address;
+    return address.offset == 0 ? address.symbol : format("{}+{}", address.symbol, address.offset);
+  };
+  return isa::to_string(isa, isa::shortest_form(statement.instruction()), spell_address);
+}
+
+std::string describe_stripes(const std::optional<plan::Stripes>& stripes) {
+  if (!stripes) return "";
+  const std::string text = format(", in each of {} stripes", stripes->top.size());
+  return stripes->rolls ? format("{}, through a buffer of {} rows", text, stripes->buffer_bytes() / stripes->row_bytes)
+                        : text;
+}
+
+std::vector<Window> list_windows(const std::optional<plan::Stripes>& stripes) {
+  std::vector<Window> windows;
+  if (!stripes || !stripes->rolls) return windows;
+  const int64_t row_bytes = stripes->row_bytes;
+  for (size_t i = 0; i < stripes->top.size(); ++i) {
+    const int64_t rows = stripes->made[i + 1] - stripes->top[i];
+    const int64_t written_rows = stripes->sliding_rows(i) + stripes->new_rows(i);
+    if (written_rows > 0) windows.push_back({stripes->top[i] * row_bytes, rows * row_bytes, written_rows * row_bytes});
+  }
+  return windows;
+}
+
 class Printer {
  public:
   Printer(const Program& program, Constants constants)
@@ -63,9 +92,10 @@ class Printer {
            kAccumulatorSlots * accumulator_slot_bytes(program_.cpu.configuration));
     if (homes.arena_bytes > 0) append(out_, "  .buffer arena, {}, space=global\n", homes.arena_bytes);
     for (ir::TensorId id = 0; id < std::ssize(homes.of); ++id) {
-      if (homes.of[id].kind == Home::Kind::Own) continue;
-      append(out_, "  .set {}, {} + {}  # {}\n", tensor_symbol(id), homes.is_resident(id) ? "scratchpad" : "arena",
-             homes.of[id].offset, describe(id));
+      const auto [kind, offset] = homes.of[id];
+      if (kind == Home::Kind::Own) continue;
+      append(out_, "  .set {}, {} + {}  # {}\n", homes.is_cached(id) ? cache_symbol(id) : tensor_symbol(id),
+             kind == Home::Kind::Arena ? "arena" : "scratchpad", offset, describe(id));
     }
     for (const ir::State& state : graph_.states) {
       append(out_, "  .set {}, {}  # {}\n", tensor_symbol(state.after), tensor_symbol(state.before),
@@ -79,41 +109,50 @@ class Printer {
     for (size_t i = 0; i < tasks.size(); ++i) {
       while (next_prologue < tasks.size() && tasks[next_prologue].prologue_at <= i)
         print_prologue(tasks[next_prologue++]);
-      append(out_, "\n# The work of {}: {}.\n  .layer {}\n", tasks[i].title, tasks[i].summary,
-             string_literal(tasks[i].name));
-      const int64_t first_line = count_lines() + 1;
-      print_code(tasks[i].code.body);
-      const auto layer = tasks[i].calls_kernel ? std::optional(tasks[i].name) : std::nullopt;
-      for (const ir::TensorId output : tasks[i].outputs) {
-        operators_.push_back({output, tensor_symbol(output), {first_line, count_lines()}, layer});
-      }
+      print_body(tasks[i]);
     }
   }
 
   void print_prologue(const Task& task) {
-    if (task.code.slots.empty()) return;
-    append(out_, "\n# The slots and constants of {}.\n", task.title);
+    if (task.code.slots.empty() && task.code.prologue.empty()) return;
+    append(out_, "\n# The slots and constants of {}.\n", join(task.parts, ", ", [](const Part& p) { return p.title; }));
     for (const Slot& slot : task.code.slots) {
       append(out_, "  .set {}, scratchpad + {}\n", slot.symbol, task.staging.min + slot.offset);
     }
-    if (!task.code.prologue.empty()) append(out_, "  .layer {}\n", string_literal(task.name));
-    print_code(task.code.prologue);
+    print_code(task, task.code.prologue);
   }
 
-  void print_code(const Code& code) {
+  void print_body(const Task& task) {
+    out_ += '\n';
+    for (const Part& part : task.parts) {
+      append(out_, "# The work of {}: {}{}.\n", part.title, part.summary, describe_stripes(part.stripes));
+    }
+    for (const auto& [part, lines] : print_code(task, task.code.body)) {
+      const auto layer = task.calls_kernel ? std::optional(part->name) : std::nullopt;
+      for (const ir::TensorId output : part->outputs) {
+        operators_.push_back({output, tensor_symbol(output), lines, layer, list_windows(part->stripes)});
+      }
+    }
+  }
+
+  // Returns the runs of lines that belong to one part each.
+  std::vector<std::pair<const Part*, Interval>> print_code(const Task& task, const Code& code) {
+    std::vector<std::pair<const Part*, Interval>> runs;
+    const Part* part = &task.parts.front();
     size_t indent = 2;
     for (const Statement& statement : code) {
-      const auto spell = [&](int operand) -> std::optional<std::string> {
-        const auto found = std::ranges::find(statement.addresses, operand, &AddressArgument::operand);
-        if (found == statement.addresses.end()) return std::nullopt;
-        const Address& address = found->address;
-        return address.offset == 0 ? address.symbol : format("{}+{}", address.symbol, address.offset);
-      };
       if (statement.info->role == isa::Role::EndLoop) indent -= 2;
+      if (statement.part) part = &task.parts[*statement.part];
+      if (runs.empty() || runs.back().first != part) {
+        append(out_, "{:{}}.layer {}\n", "", indent, string_literal(part->name));
+        runs.emplace_back(part, Interval{count_lines() + 1});
+      }
       out_.append(indent, ' ');
-      out_ += isa::to_string(*program_.cpu.isa, isa::shortest_form(statement.instruction()), spell) + '\n';
+      out_ += spell(*program_.cpu.isa, statement) + '\n';
+      runs.back().second.max = count_lines();
       if (statement.info->role == isa::Role::Loop) indent += 2;
     }
+    return runs;
   }
 
   void print_constants() {

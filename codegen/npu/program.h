@@ -9,14 +9,20 @@
 
 namespace npu::backend {
 
-// The code for one operator.
-struct Task {
+// One operator of a task.
+struct Part {
   std::string name;  // The operator's.
   std::vector<ir::TensorId> outputs;
-  std::string title;                  // "layer 3".
-  std::string summary;                // What it does, for those who read the assembly.
+  std::string title;    // "layer 3".
+  std::string summary;  // What it does, for those who read the assembly.
+  std::optional<plan::Stripes> stripes;
+};
+
+// The code for one operator, or for a group that runs in stripes.
+struct Task {
+  std::vector<Part> parts;
   LayerCode code;                     // Its slots count from the start of its staging.
-  std::vector<ir::TensorId> tensors;  // At least the constants that it reads.
+  std::vector<ir::TensorId> tensors;  // At least the constants and the cached tensors that it reads.
   bool calls_kernel = false;
   Interval staging;        // Its bytes of the scratchpad, with the end left out.
   size_t prologue_at = 0;  // The task, this or an earlier one, before whose body its prologue goes.
@@ -31,7 +37,22 @@ struct Program {
   int64_t scratchpad_bytes = 0;
 };
 
-Program compile_to_program(const ir::Graph& graph, const isa::Cpu& cpu);
+// How to use the scratchpad.
+struct Strategy {
+  int64_t resident_sixteenths = 0;  // Its share for activations.
+  bool uses_stripes = false;
+  double thrift = 0;  // As in `plan::StripeCosts`.
+};
+
+// A dry run only learns whether there is room. It leaves out the layers' code, which is slow to make from tiny tiles.
+enum class Run { Dry, Full };
+
+// Uses the first `scratchpad_bytes` alone, or throws `OutOfRoom`. The limits in `options` are the caller's to keep.
+Program build_program(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options, int64_t scratchpad_bytes,
+                      const Strategy& strategy, Run run);
+
+// Builds with the fastest strategy that keeps to the limits. If none does, the error gives a size that would do.
+Program compile_to_program(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options);
 
 // How constants and initial states get into the assembly: written out, or by `.incbin` of a file named as the
 // tensor's symbol.

@@ -3,23 +3,19 @@
 #include <algorithm>
 #include <utility>
 
+#include "codegen/plan/in_place.h"
+
 namespace npu::backend {
 namespace {
 
-// Whether each element of `tensor` is read only to make the same element of the output, which is then written after it.
-bool reads_in_step(const ir::Operator& op, ir::TensorId tensor) {
-  const auto is_in_step = [&](const ir::View& side) { return side.tensor == tensor && side.shape == op.shape; };
-  return std::ranges::count(op.reads(), tensor, &ir::View::tensor) == std::ranges::count_if(op.sides, is_in_step);
-}
-
-// Gives the state a new `after`, and returns the move that makes it from the old one.
-ir::Operator add_store(ir::Graph& graph, ir::State& state) {
-  const Shape shape = {element_count(graph[state.after].type.shape)};
-  ir::Operator store = {.sources = {graph[state.before].name},
-                        .core = ir::Move{{{{state.after, shape}, {0}, shape, {1}}}},
+// Gives `result` a new tensor, and returns the move that makes it from the old one.
+ir::Operator add_store(ir::Graph& graph, ir::TensorId& result, std::string name) {
+  const Shape shape = {element_count(graph[result].type.shape)};
+  ir::Operator store = {.sources = {std::move(name)},
+                        .core = ir::Move{{{{result, shape}, {0}, shape, {1}}}},
                         .shape = shape,
-                        .output = graph.add(graph[state.after])};
-  state.after = store.output;
+                        .output = graph.add(graph[result])};
+  result = store.output;
   return store;
 }
 
@@ -37,15 +33,27 @@ void order_state_updates(ir::Graph& graph, int64_t small_bytes) {
   for (ir::State& state : graph.states) {
     const int64_t made = made_at[state.after];
     const int64_t free = std::max(made, last_read_at[state.before]);
-    const bool is_safe = free == made && reads_in_step(graph.operators[made], state.before);
+    const bool is_safe = free == made && plan::reads_in_step(graph.operators[made], state.before);
     const bool is_wanted_on_chip = last_read_at[state.after] >= 0 && graph[state.after].type.bytes() <= small_bytes;
-    if (!is_safe || is_wanted_on_chip) stores_after[free].push_back(add_store(graph, state));
+    if (!is_safe || is_wanted_on_chip)
+      stores_after[free].push_back(add_store(graph, state.after, graph[state.before].name));
   }
 
   std::vector<ir::Operator> operators = std::exchange(graph.operators, {});
   for (size_t step = 0; step < operators.size(); ++step) {
     graph.operators.push_back(std::move(operators[step]));
     std::ranges::move(stores_after[step], std::back_inserter(graph.operators));
+  }
+}
+
+void keep_outputs_on_chip(ir::Graph& graph, int64_t small_bytes) {
+  const std::vector<int> reads = graph.count_reads();
+  for (ir::Operator& op : std::exchange(graph.operators, {})) {
+    const ir::TensorId id = graph.operators.emplace_back(std::move(op)).output;
+    if (reads[id] <= 1 || graph[id].type.bytes() > small_bytes) continue;
+    const auto output = std::ranges::find(graph.outputs, id);
+    if (output != graph.outputs.end())
+      graph.operators.push_back(add_store(graph, *output, graph.operators.back().name()));
   }
 }
 

@@ -10,4 +10,7 @@ namespace npu::backend {
 // old one's last reader. So does one of at most `small_bytes` that operators read: they then find it on the chip.
 void order_state_updates(ir::Graph& graph, int64_t small_bytes);
 
+// Likewise makes an activation of each output of at most `small_bytes` that operators read, with a move that stores it.
+void keep_outputs_on_chip(ir::Graph& graph, int64_t small_bytes);
+
 }  // namespace npu::backend

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int64_t kMaxSlots = 4;  // The engines' queues let a transfer run no further ahead.
 constexpr double kCyclesToIssueTile = 16;
+constexpr double kInstructionsPerLoop = 4;
 constexpr double kCyclesLostPerTile = 8;  // Each is a chance for an engine to stall, which larger tiles avoid.
 
 // Sizes that split `extent` into about 1, 2, 3, 4, 6, 9... even parts. Those above `unit` are multiples of it.
@@ -26,19 +27,37 @@ std::vector<int64_t> tile_sizes(int64_t extent, int64_t unit) {
 }
 
 // The bus beats for a block of these extents, cut from an operand.
-int64_t count_beats(const Operand& operand, const Shape& extents, int64_t bus_bytes) {
+int64_t count_beats(const Operand& operand, std::span<const int64_t> extents, int64_t bus_bytes) {
   int64_t run = 1;
   for (size_t axis = extents.size(); axis-- > 0;) {
     run *= extents[axis];
     if (extents[axis] != operand.view.shape[axis]) break;
   }
-  return element_count(extents) / run * ceil_div(run * byte_size(operand.type), bus_bytes);
+  const int64_t elements = std::accumulate(extents.begin(), extents.end(), int64_t{1}, std::multiplies());
+  return elements / run * ceil_div(run * byte_size(operand.type), bus_bytes);
+}
+
+// A tile, with all about it that the order of the loops and the staging leave unchanged.
+struct Cut {
+  Shape counts;               // Of tiles along each axis.
+  std::vector<Shape> shares;  // The most that a tile touches of each operand.
+  double pieces = 1;
+  double tiles = 1;         // Of results, each of which takes one piece or more.
+  double busy_cycles = 0;   // Of the scalar unit or of the engine that computes the longest.
+  double extra_cycles = 0;  // What comes on top of the busiest unit's time, transfers aside.
+};
+
+// How often the code inside the first `depth` loops runs.
+double count_visits(const Shape& counts, const Tiling& tiling, size_t depth) {
+  double visits = 1;
+  for (size_t i = 0; i < depth; ++i) visits *= static_cast<double>(counts[tiling.loops[i]]);
+  return visits;
 }
 
 class Search {
  public:
-  Search(const Layer& layer, const Homes& homes, const isa::Cpu& cpu, const Budget& budget)
-      : layer_(layer), homes_(homes), cpu_(cpu), budget_(budget), last_(layer.rank() - 1) {}
+  Search(const Layer& layer, const Homes& homes, const isa::Cpu& cpu, const Limits& limits, const Budget& budget)
+      : layer_(layer), homes_(homes), cpu_(cpu), limits_(limits), budget_(budget), last_(layer.rank() - 1) {}
 
   // Splitting what the core reduces over costs instructions, so it goes only as far as memory demands.
   Tiling run() {
@@ -46,7 +65,7 @@ class Search {
     do {
       try_result_tiles(tile);
     } while (!(best_ && leaves_room(tile)) && halve_reduction(tile));
-    if (!best_) fail("operator '{}' does not fit in the on-chip memories of {}", layer_.name, cpu_.configuration.name);
+    if (!best_) throw OutOfRoom(layer_.name, cpu_.configuration);
     add_spare_slots(*best_);
     return *best_;
   }
@@ -71,14 +90,21 @@ class Search {
     return false;
   }
 
-  // A vector pass has three dimensions, so a tile is one element thick in any before those.
+  // A tile with fewer channels than lanes, or a part of a row with fewer pixels, is a last resort.
   void try_result_tiles(Shape tile) {
+    if (!layer_.chosen_tile.empty()) {
+      std::ranges::copy(layer_.chosen_tile, tile.begin());
+      return try_tile(tile);
+    }
     const int64_t lanes = cpu_.configuration.array_size;
-    for (int split = last_ - 2; split < last_; ++split) {
+    const Shape channel_sizes = tile_sizes(layer_.period(last_), lanes);
+    for (int split = layer_.rank() - kPassAxes; split < last_; ++split) {
       std::fill_n(tile.begin(), split, 1);
-      for (const int64_t rows : tile_sizes(layer_.space[split], split + 1 == last_ ? lanes : 1)) {
+      const int64_t unit = split + 1 == last_ ? lanes : 1;
+      for (const int64_t rows : tile_sizes(layer_.space[split], unit)) {
         tile[split] = rows;
-        for (const int64_t channels : tile_sizes(layer_.period(last_), lanes)) {
+        for (const int64_t channels : channel_sizes) {
+          if (best_ && channels < std::min(lanes, channel_sizes[0])) break;
           tile[last_] = channels;
           try_tile(tile);
         }
@@ -86,44 +112,90 @@ class Search {
     }
   }
 
+  bool may_beat_best(double cycles) const { return !best_ || cycles < best_->cycles; }
+
   void try_tile(const Shape& tile) {
-    const int64_t elements = element_count(Shape(tile.begin(), tile.end() - kReducedAxes));
+    const int64_t elements = std::accumulate(tile.begin(), tile.end() - kReducedAxes, int64_t{1}, std::multiplies());
     const int64_t sum_bytes = layer_.core.kind == CoreKind::None ? 0 : elements * byte_size(layer_.core.result_type);
     if (elements > limits_.row_elements || sum_bytes > accumulator_slot_bytes(cpu_.configuration)) return;
-    Box box(tile.size());
-    std::ranges::transform(tile, box.begin(), [](int64_t count) { return Span{0, count}; });
-    std::vector<Shape> shares;  // The most that a tile touches of each operand.
-    for (const Operand& operand : layer_.operands) {
-      Shape& share = shares.emplace_back(extents_of(layer_.box_of(operand, box)));
-      const bool in_window = operand.use == Use::Image || operand.use == Use::Weights;
-      if (in_window && std::ranges::max(share) > limits_.window_span) return;
-      std::ranges::transform(share, operand.view.shape, share.begin(), std::ranges::min);
-    }
+    const std::optional<Cut> cut = cut_by(tile);
+    if (!cut) return;
 
     Tiling tiling{.tile = tile,
                   .temporary_bytes = round_up(elements * layer_.passes.temporary_element_bytes, kAlignmentBytes),
                   .temporaries = layer_.passes.temporaries};
     for (int axis = 0; axis < std::ssize(tile); ++axis) {
-      if (count_tiles(layer_, tile, axis) > 1) tiling.loops.push_back(axis);
+      if (cut->counts[axis] > 1) tiling.loops.push_back(axis);
     }
-    try_loop_order(tiling, shares);
+    const auto channels = std::ranges::find(tiling.loops, last_);
+    if (channels == tiling.loops.end() || channels == tiling.loops.begin()) return try_loop_order(tiling, *cut);
 
     // With the channels outermost, weights are read once and the image many times, and not the other way round.
-    const auto channels = std::ranges::find(tiling.loops, last_);
-    if (channels == tiling.loops.end() || channels == tiling.loops.begin()) return;
+    if (layer_.channels_outermost != true) try_loop_order(tiling, *cut);
     std::rotate(tiling.loops.begin(), channels, channels + 1);
-    try_loop_order(tiling, shares);
+    if (layer_.channels_outermost != false) try_loop_order(tiling, *cut);
   }
 
-  void try_loop_order(Tiling& tiling, const std::vector<Shape>& shares) {
+  // Nothing if the tile is too large for an instruction, or is sure to be slower than the best so far. The cheaper
+  // signs of that come first.
+  std::optional<Cut> cut_by(const Shape& tile) const {
+    Cut cut{Shape(tile.size())};
+    for (int axis = 0; axis < std::ssize(tile); ++axis) {
+      cut.counts[axis] = count_tiles(layer_, tile, axis);
+      cut.pieces *= static_cast<double>(cut.counts[axis]);
+      if (axis == last_) cut.tiles = cut.pieces;
+    }
+    cut.busy_cycles = cut.pieces * kCyclesToIssueTile;
+    cut.extra_cycles = cut.pieces * kCyclesLostPerTile + count_instructions(tile) * budget_.instruction_cycles;
+    if (!may_beat_best(cut.busy_cycles + cut.extra_cycles)) return std::nullopt;
+
+    Box box(tile.size());
+    std::ranges::transform(tile, box.begin(), [](int64_t count) { return Span{0, count}; });
+    const auto reach_of = [&](const Operand& operand) { return extents_of(layer_.box_of(operand, box)); };
+    const auto overreaches = [&](const Operand& operand) {
+      const bool in_window = operand.use == Use::Image || operand.use == Use::Weights;
+      return in_window && std::ranges::max(reach_of(operand)) > limits_.window_span;
+    };
+    if (std::ranges::any_of(layer_.operands, overreaches)) return std::nullopt;
+    add_computing(tile, cut);
+    if (!may_beat_best(cut.busy_cycles + cut.extra_cycles)) return std::nullopt;
+
+    for (const Operand& operand : layer_.operands) {
+      Shape& share = cut.shares.emplace_back(reach_of(operand));
+      std::ranges::transform(share, operand.view.shape, share.begin(), std::ranges::min);
+    }
+    return cut;
+  }
+
+  // A last tile that is smaller than the others has its own copy of the code.
+  double count_instructions(const Shape& tile) const {
+    double instructions = static_cast<double>(layer_.passes.list.size()) + 1;
+    for (int axis = last_; axis >= 0; --axis) {
+      if (tile[axis] == layer_.space[axis]) continue;
+      instructions = instructions * (layer_.period(axis) % tile[axis] == 0 ? 1 : 2) + kInstructionsPerLoop;
+    }
+    return instructions;
+  }
+
+  // The matrix and the vector engine overlap, except for one tile's worth.
+  void add_computing(const Shape& tile, Cut& cut) const {
+    const double core = cut.pieces * static_cast<double>(core_cycles(cpu_, layer_.core, tile));
+    const Operand results = {.view = layer_.operands.back().view};
+    const int64_t vectors = count_beats(results, std::span(tile).first(layer_.rank()), cpu_.configuration.array_size);
+    const double passes = cut.tiles * static_cast<double>(vectors * pass_cycles_);
+    cut.busy_cycles = std::max(cut.busy_cycles, layer_.core.contracts() ? std::max(core, passes) : core + passes);
+    if (layer_.core.contracts()) cut.extra_cycles += std::min(core, passes) / cut.tiles;
+  }
+
+  void try_loop_order(Tiling& tiling, const Cut& cut) {
     for (const bool prefers_whole : {true, false}) {
       tiling.operands.clear();
-      for (size_t i = 0; i < shares.size(); ++i) {
-        tiling.operands.push_back(stage(layer_.operands[i], shares[i], tiling, prefers_whole));
+      for (size_t i = 0; i < cut.shares.size(); ++i) {
+        tiling.operands.push_back(stage(layer_.operands[i], cut.shares[i], tiling, prefers_whole));
       }
       if (tiling.staging_bytes() > budget_.staging_bytes) continue;
-      tiling.cycles = estimate_cycles(tiling, shares);
-      if (!best_ || tiling.cycles < best_->cycles) best_ = tiling;
+      tiling.cycles = estimate_cycles(tiling, cut);
+      if (may_beat_best(tiling.cycles)) best_ = tiling;
     }
   }
 
@@ -134,6 +206,8 @@ class Search {
 
     // The matrix engine reads a tile's weights as one dense block.
     const bool is_dense = std::equal(share.begin() + 1, share.end(), operand.view.shape.begin() + 1);
+    if (homes_.is_cached(operand.view.tensor) && (is_dense || operand.use != Use::Weights))
+      return {Staging::Kind::Cached};
     const bool can_be_whole = operand.use == Use::Weights ? is_dense : operand.bytes() <= budget_.staging_bytes / 8;
     if (operand.is_constant && (depth == 0 ? share == operand.view.shape : prefers_whole && can_be_whole)) {
       return {Staging::Kind::Whole, round_up(operand.bytes(), kAlignmentBytes), 1};
@@ -142,48 +216,35 @@ class Search {
     return {Staging::Kind::Streamed, bytes, depth == 0 ? 1 : 2, depth};
   }
 
-  // How often the code inside the first `depth` loops runs.
-  double count_visits(const Tiling& tiling, size_t depth) const {
-    double visits = 1;
-    for (size_t i = 0; i < depth; ++i) visits *= static_cast<double>(count_tiles(layer_, tiling.tile, tiling.loops[i]));
-    return visits;
-  }
-
   // The busiest unit's time, plus the time that the pipeline takes to fill and to drain.
-  double estimate_cycles(const Tiling& tiling, const std::vector<Shape>& shares) const {
+  double estimate_cycles(const Tiling& tiling, const Cut& cut) const {
     const Configuration& machine = cpu_.configuration;
-    const double pieces = count_visits(tiling, tiling.loops.size());
-    const double tiles = count_visits(tiling, count_result_loops(layer_, tiling));
-
-    const int64_t piece_cycles = core_cycles(cpu_, layer_.core, tiling.tile);
-    const int64_t vectors = count_beats({.view = layer_.operands.back().view}, shares.back(), machine.array_size);
-    const double tile_cycles = vectors * pass_cycles_;
-    const double matrix = layer_.core.contracts() ? pieces * piece_cycles : 0;
-    const double vector = tiles * tile_cycles + (layer_.core.contracts() ? 0 : pieces * piece_cycles);
-
     double prologue = 0;
     double bus = 0;
     double latency = 0;
-    double ramp = layer_.core.contracts() ? std::min(matrix, vector) / tiles : 0;
-    for (size_t i = 0; i < shares.size(); ++i) {
+    double ramp = 0;
+    for (size_t i = 0; i < cut.shares.size(); ++i) {
       const Staging& staging = tiling.operands[i];
       if (staging.kind == Staging::Kind::Whole) prologue += ceil_div(staging.slot_bytes, machine.bus_bytes);
       if (staging.kind != Staging::Kind::Streamed) continue;
-      const double transfers = count_visits(tiling, staging.depth);
-      const int64_t beats = count_beats(layer_.operands[i], shares[i], machine.bus_bytes);
+      const double transfers = count_visits(cut.counts, tiling, staging.depth);
+      const int64_t beats = count_beats(layer_.operands[i], cut.shares[i], machine.bus_bytes);
       bus += transfers * beats;
       ramp += beats;
       latency = std::max(latency, transfers * machine.latency_cycles / 2);
     }
     ramp += std::max(0.0, prologue - budget_.prefetch_cycles);
-    return std::max({matrix, vector, bus, latency, pieces * kCyclesToIssueTile}) + ramp + pieces * kCyclesLostPerTile;
+    return std::max({cut.busy_cycles, bus, latency}) + ramp + cut.extra_cycles;
   }
 
   // A third slot hides the memory's latency even when the bus is the bottleneck.
   void add_spare_slots(Tiling& tiling) const {
+    Shape counts(tiling.tile.size());
+    for (const int axis : tiling.loops) counts[axis] = count_tiles(layer_, tiling.tile, axis);
     for (int64_t slots = 3; slots <= kMaxSlots; ++slots) {
       for (Staging& staging : tiling.operands) {
-        const bool is_useful = staging.kind == Staging::Kind::Streamed && count_visits(tiling, staging.depth) >= slots;
+        const bool is_useful =
+            staging.kind == Staging::Kind::Streamed && count_visits(counts, tiling, staging.depth) >= slots;
         if (is_useful && tiling.staging_bytes() + staging.slot_bytes <= budget_.staging_bytes) ++staging.slots;
       }
     }
@@ -192,7 +253,7 @@ class Search {
   const Layer& layer_;
   const Homes& homes_;
   const isa::Cpu& cpu_;
-  Limits limits_{*cpu_.isa};
+  const Limits& limits_;
   int64_t pass_cycles_ = pass_cycles(cpu_, layer_);
   Budget budget_;
   int last_;  // The axis of the channels.
@@ -225,8 +286,9 @@ Span tile_span(const Layer& layer, const Shape& tile, int axis, int64_t index) {
   return {index / tiles * period + begin, std::min(tile[axis], period - begin)};
 }
 
-Tiling choose_tiling(const Layer& layer, const Homes& homes, const isa::Cpu& cpu, const Budget& budget) {
-  return Search(layer, homes, cpu, budget).run();
+Tiling choose_tiling(const Layer& layer, const Homes& homes, const isa::Cpu& cpu, const Limits& limits,
+                     const Budget& budget) {
+  return Search(layer, homes, cpu, limits, budget).run();
 }
 
 }  // namespace npu::backend

@@ -24,6 +24,7 @@ int64_t accumulator_slot_bytes(const Configuration& configuration);
 struct Staging {
   enum class Kind {
     Resident,  // Already in the scratchpad.
+    Cached,    // Likewise, as a copy.
     Whole,     // Loaded once, before the layer.
     Streamed,  // Moved tile by tile.
   };
@@ -51,10 +52,12 @@ Span tile_span(const Layer& layer, const Shape& tile, int axis, int64_t index);
 
 struct Budget {
   int64_t staging_bytes = 0;
-  double prefetch_cycles = 0;  // How long before the layer its constants can start to load.
+  double prefetch_cycles = 0;     // How long before the layer its constants can start to load.
+  double instruction_cycles = 0;  // How many cycles it is worth to have one instruction less in the code.
 };
 
-// The tiling with the least estimated time among those whose staging fits.
-Tiling choose_tiling(const Layer& layer, const Homes& homes, const isa::Cpu& cpu, const Budget& budget);
+// The tiling with the least estimated time among those whose staging fits. Without any, it throws `OutOfRoom`.
+Tiling choose_tiling(const Layer& layer, const Homes& homes, const isa::Cpu& cpu, const Limits& limits,
+                     const Budget& budget);
 
 }  // namespace npu::backend

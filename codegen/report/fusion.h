@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "codegen/npu/options.h"
 #include "codegen/passes/options.h"
 #include "isa/lib/cpu.h"
 
@@ -12,7 +13,7 @@ namespace npu::report {
 // What a target goes on to make of each operator, by the operator's output.
 using Remarks = std::map<ir::TensorId, std::string>;
 
-Remarks remarks_for_npu(const ir::Graph& graph, const isa::Cpu& cpu);
+Remarks remarks_for_npu(const ir::Graph& graph, const isa::Cpu& cpu, const backend::Options& options);
 Remarks remarks_for_highway(const ir::Graph& graph);
 Remarks remarks_for_cuda(const ir::Graph& graph);
 

@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::string_view kInPlace = "costs nothing: its elements are made in place";
 
-std::string_view describe(backend::Home::Kind home) {
+std::string_view describe(const backend::Part& part, backend::Home::Kind home) {
+  if (part.stripes && part.stripes->rolls) return "the result rolls through the scratchpad, a stripe at a time";
   if (home == backend::Home::Kind::Scratchpad) return "the result stays in the scratchpad";
   if (home == backend::Home::Kind::Own) return "the result goes to its own buffer in global memory";
   return "the result goes through global memory: the scratchpad is full, or a hand-written kernel needs it";
@@ -20,14 +21,16 @@ std::string_view describe(backend::Home::Kind home) {
 
 }  // namespace
 
-Remarks remarks_for_npu(const ir::Graph& graph, const isa::Cpu& cpu) {
-  const backend::Program program = backend::compile_to_program(graph, cpu);
+Remarks remarks_for_npu(const ir::Graph& graph, const isa::Cpu& cpu, const backend::Options& options) {
+  const backend::Program program = backend::compile_to_program(graph, cpu, options);
   Remarks remarks;
   for (const ir::Operator& op : graph.operators)
     remarks[op.output] = op.only_copies() ? kInPlace : "has no code of its own";
   for (const backend::Task& task : program.tasks) {
-    for (const ir::TensorId id : task.outputs)
-      remarks[id] = format("{}; {}", task.title, describe(program.homes.of[id].kind));
+    for (const backend::Part& part : task.parts) {
+      for (const ir::TensorId output : part.outputs)
+        remarks[output] = format("{}; {}", part.title, describe(part, program.homes.of[output].kind));
+    }
   }
   return remarks;
 }

@@ -9,6 +9,8 @@
 #include "codegen/report/operators.h"
 #include "codegen/text/nir.h"
 #include "codegen/tools/model_options.h"
+#include "codegen/tools/npu_options.h"
+#include "emu/profile/table.h"
 #include "isa/lib/cpu_option.h"
 #include "support/base/file.h"
 #include "support/base/tool.h"
@@ -44,7 +46,6 @@ cl::opt<bool> lists_operators("list-operators", cl::desc("Print the operators th
 
 void check_usage() {
   if (model_path.empty()) throw UsageError("give a model to compile");
-  if (output.empty()) throw UsageError("give the file to write, with -o");
   if (as_imported && !fusion_report.empty()) throw UsageError("-O0 fuses nothing, so it has no --fusion-report");
   if (target.getNumOccurrences() == 0 && llvm::StringRef(output).ends_with_insensitive(".nir")) target = Target::Nir;
   if (object_only && (assembly_only || target != Target::Npu))
@@ -57,13 +58,18 @@ void check_usage() {
     throw UsageError(format("--threads goes with --target highway, and is from 1 to {}", highway::kMaxThreads));
 }
 
+void check_output(const NpuRequest& request) {
+  if (request.reports && output == "-") throw UsageError("--report goes to standard output, so -o cannot");
+  if (output.empty() && (!request.reports || !depfile.empty())) throw UsageError("give the file to write, with -o");
+}
+
 void check_destinations(std::span<const std::string> sources) {
   std::vector<std::string> destinations = {output, header, depfile, fusion_report};
   std::erase(destinations, "");
   refuse_clashing_outputs(destinations, sources);
 }
 
-void write_output(const ir::Graph& graph, const isa::Cpu& cpu) {
+void write_output(const ir::Graph& graph, const isa::Cpu& cpu, const backend::Options& options) {
   const auto write_exported = [](const auto& exported) {
     write_file(output, exported.source);
     if (!header.empty()) write_file(header, exported.header);
@@ -71,12 +77,13 @@ void write_output(const ir::Graph& graph, const isa::Cpu& cpu) {
   if (target == Target::Nir) return write_file(output, nir::print(graph));
   if (target == Target::Highway) return write_exported(highway::export_model(graph, name, threads));
   if (target == Target::Cuda) return write_exported(cuda::export_model(graph, name));
-  if (assembly_only) return write_file(output, backend::compile_to_assembly(graph, cpu));
-  write_file(output, object_only ? backend::compile_to_object(graph, cpu) : backend::compile_to_executable(graph, cpu));
+  if (assembly_only) return write_file(output, backend::compile_to_assembly(graph, cpu, options));
+  write_file(output, object_only ? backend::compile_to_object(graph, cpu, options)
+                                 : backend::compile_to_executable(graph, cpu, options));
 }
 
-report::Remarks remarks_for_target(const ir::Graph& graph, const isa::Cpu& cpu) {
-  if (target == Target::Npu) return report::remarks_for_npu(graph, cpu);
+report::Remarks remarks_for_target(const ir::Graph& graph, const isa::Cpu& cpu, const backend::Options& options) {
+  if (target == Target::Npu) return report::remarks_for_npu(graph, cpu, options);
   if (target == Target::Highway) return report::remarks_for_highway(graph);
   return target == Target::Cuda ? report::remarks_for_cuda(graph) : report::Remarks();
 }
@@ -87,6 +94,8 @@ ExitStatus compile(Diagnostics& /*diagnostics*/) {
     return ExitStatus::Success;
   }
   check_usage();
+  const NpuRequest request = chosen_npu_request(target == Target::Npu);
+  check_output(request);
   const PassOptions passes = chosen_pass_options();
   const isa::Cpu cpu = isa::chosen_cpu();
   Model model = read_chosen_model(model_path);
@@ -97,9 +106,13 @@ ExitStatus compile(Diagnostics& /*diagnostics*/) {
   const std::string rule = depfile.empty() ? "" : assemble::make_rule(output, sources);
 
   const ir::Graph graph = as_imported ? std::move(model.graph) : optimize(std::move(model.graph), passes);
-  write_output(graph, cpu);
+  if (!output.empty()) write_output(graph, cpu, request.options);
+  if (request.reports) {
+    const Bytes executable = backend::compile_to_executable(graph, cpu, request.options);
+    print(emu::to_layer_table(parse_executable(executable, model_path), request.clock_hertz));
+  }
   if (!fusion_report.empty()) {
-    write_file(fusion_report, report::describe_fusion(graph, passes, remarks_for_target(graph, cpu)));
+    write_file(fusion_report, report::describe_fusion(graph, passes, remarks_for_target(graph, cpu, request.options)));
   }
   if (!depfile.empty()) write_file(depfile, rule);
   return ExitStatus::Success;

@@ -24,8 +24,9 @@ class TensorCollector final : public emu::Observer {
   TensorCollector(const TensorMap& map, const Watcher& watcher) : map_(map), watcher_(watcher) {}
 
   void complete(const emu::Completion& completion) override {
-    map_.for_each_run(completion, [&](const PlacedTensor& tensor, int64_t offset, ByteSpan run) {
-      Pieces& pieces = tensors_[&tensor];
+    map_.for_each_run(completion, progress_, [&](const PlacedTensor& tensor, int64_t offset, ByteSpan run) {
+      Pieces& pieces = tensors_[tensor.id];
+      pieces.is_copy = tensor.is_copy;
       pieces.bytes.resize(tensor.bytes.max - tensor.bytes.min + 1);
       pieces.written.resize(pieces.bytes.size());
       std::ranges::copy(run, pieces.bytes.begin() + offset);
@@ -44,9 +45,9 @@ class TensorCollector final : public emu::Observer {
 
   // After a fault, a tensor with holes is merely unfinished.
   void show(bool ended_well) {
-    for (const auto& [tensor, pieces] : std::exchange(tensors_, {})) {
+    for (const auto& [id, pieces] : std::exchange(tensors_, {})) {
       const bool has_holes = std::ranges::count(pieces.written, 0) > 0;
-      if (!has_holes || (ended_well && !tensor->is_copy)) watcher_({tensor->id, sample_, pieces.bytes, pieces.written});
+      if (!has_holes || (ended_well && !pieces.is_copy)) watcher_({id, sample_, pieces.bytes, pieces.written});
     }
     ++sample_;
   }
@@ -55,11 +56,13 @@ class TensorCollector final : public emu::Observer {
   struct Pieces {
     Bytes bytes;
     Bytes written;
+    bool is_copy = false;
   };
 
   const TensorMap& map_;
   const Watcher& watcher_;
-  std::map<const PlacedTensor*, Pieces> tensors_;
+  std::map<ir::TensorId, Pieces> tensors_;
+  std::map<ir::TensorId, Progress> progress_;
   int64_t sample_ = 0;
   bool has_finished_ = false;
 };
@@ -68,7 +71,7 @@ struct WriterFinder final : emu::Observer {
   WriterFinder(const TensorMap& tensors, ir::TensorId id, int64_t offset) : map(tensors), tensor(id), byte(offset) {}
 
   void complete(const emu::Completion& completion) override {
-    map.for_each_run(completion, [&](const PlacedTensor& placed, int64_t offset, ByteSpan run) {
+    map.for_each_run(completion, progress, [&](const PlacedTensor& placed, int64_t offset, ByteSpan run) {
       if (placed.id == tensor && offset <= byte && byte < offset + std::ssize(run)) writer = &completion.operation;
     });
   }
@@ -76,6 +79,7 @@ struct WriterFinder final : emu::Observer {
   const TensorMap& map;
   ir::TensorId tensor;
   int64_t byte;
+  std::map<ir::TensorId, Progress> progress;
   const emu::Operation* writer = nullptr;
 };
 
@@ -92,7 +96,8 @@ TensorMap::TensorMap(const Executable& executable, const ir::Graph& graph,
     tensors_.push_back({op.output,
                         symbol.space,
                         {symbol.address, symbol.address + graph[op.output].type.bytes() - 1},
-                        is_copy[op.output]});
+                        is_copy[op.output],
+                        op.windows});
   }
 
   std::map<std::string_view, int64_t> calling_lines;
@@ -118,17 +123,24 @@ TensorMap::TensorMap(const Executable& executable, const ir::Graph& graph) {
   made_from_[0] = tensors_;
 }
 
-void TensorMap::for_each_run(const emu::Completion& completion,
+void TensorMap::for_each_run(const emu::Completion& completion, std::map<ir::TensorId, Progress>& progress,
                              const std::function<void(const PlacedTensor&, int64_t, ByteSpan)>& visit) const {
   const auto after = made_from_.upper_bound(completion.operation.address);
   if (completion.write == nullptr || after == made_from_.begin()) return;
   for (const PlacedTensor& tensor : std::prev(after)->second) {
     if (tensor.space != completion.write->space) continue;
+    Progress& at = progress[tensor.id];
+    const int64_t all_bytes = tensor.bytes.max + 1 - tensor.bytes.min;
+    const backend::Window window = tensor.windows.empty() ? backend::Window{0, all_bytes} : tensor.windows[at.window];
     completion.write->for_each_run([&](int64_t address, ByteSpan run) {
       const int64_t first = std::max(address, tensor.bytes.min);
-      const int64_t end = std::min(address + std::ssize(run), tensor.bytes.max + 1);
-      if (first < end) visit(tensor, first - tensor.bytes.min, run.subspan(first - address, end - first));
+      const int64_t end = std::min(address + std::ssize(run), tensor.bytes.min + window.bytes);
+      if (first >= end) return;
+      visit(tensor, window.offset + first - tensor.bytes.min, run.subspan(first - address, end - first));
+      at.written_bytes += end - first;
     });
+    if (!tensor.windows.empty() && at.written_bytes >= window.written_bytes)
+      at = {(at.window + 1) % tensor.windows.size()};
   }
 }
 

@@ -1,7 +1,8 @@
 // Follows an emulated program's writes into the tensors of the graph that it computes.
 //
 // Memory is reused, and the engines overlap one layer with the next, so there is no moment at which to read a tensor.
-// It is pieced together instead, from what its own operator's instructions write as each of them completes.
+// It is pieced together instead, from what its own operator's instructions write as each of them completes. One
+// that rolls through a buffer moves on to its next window when the current one has had all its bytes.
 #pragma once
 
 #include <map>
@@ -15,8 +16,15 @@ namespace npu::runtime {
 struct PlacedTensor {
   ir::TensorId id = 0;
   SpaceId space = kGlobalSpace;
-  Interval bytes;
+  Interval bytes;        // If it rolls, only the first of them are its own.
   bool is_copy = false;  // Parts of it may be in place already, and then its operator does not write them.
+  std::vector<backend::Window> windows;
+};
+
+// How far a run has got with one tensor that rolls.
+struct Progress {
+  size_t window = 0;
+  int64_t written_bytes = 0;
 };
 
 class TensorMap {
@@ -28,7 +36,7 @@ class TensorMap {
   TensorMap(const Executable& executable, const ir::Graph& graph);
 
   // Calls `visit(tensor, offset, bytes)` for each run that the instruction wrote into a tensor that it makes.
-  void for_each_run(const emu::Completion& completion,
+  void for_each_run(const emu::Completion& completion, std::map<ir::TensorId, Progress>& progress,
                     const std::function<void(const PlacedTensor&, int64_t, ByteSpan)>& visit) const;
 
  private:

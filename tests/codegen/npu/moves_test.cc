@@ -126,7 +126,9 @@ TEST_CASE("contiguous slices and concatenations of activations take no instructi
   const View x = model.doubled(model.input({5, 7}));
   const std::array parts = {model.doubled(slice(model.builder, x, 0, {3, 2})),
                             model.doubled(slice(model.builder, x, 0, {1, 1}))};
-  CHECK(check_exact(model.finish(model.doubled(concatenate(model.builder, parts, 0)))).count("of move") == 0);
+  // A map would be moved ahead of the concatenation, which would then make the output.
+  const View joined = {concatenate(model.builder, parts, 0).tensor, {1, 3, 7}};
+  CHECK(check_exact(model.finish(model.builder.core("sums", ir::Reduction{joined}, {1, 1, 7}))).count("of move") == 0);
 }
 
 TEST_CASE("a large copy is a short loop that keeps the bus busy") {

@@ -42,7 +42,8 @@ struct Model {
     runtime::make_npu_runner(graph, {cpu})->run(test.inputs, outputs);
     CHECK(testing::difference_from_reference(test, outputs) == "");
     size_t passes = 0;
-    for (const ir::Operator& op : graph.operators) passes += select_passes(*cpu.isa, graph, op).list.size();
+    for (const ir::Operator& op : graph.operators)
+      passes += select_passes(*cpu.isa, Limits(*cpu.isa), graph, op).list.size();
     return passes;
   }
 

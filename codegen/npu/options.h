@@ -1,0 +1,25 @@
+// What a user may ask of the NPU back end, beyond a configuration.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "support/data/tensor_type.h"
+
+namespace npu::backend {
+
+// The compiler chooses whatever is left empty.
+struct LayerChoices {
+  Shape tile;  // Of the results. Leading extents of 1 may be left out.
+  std::string flow;
+  std::optional<bool> channels_outermost;
+};
+
+struct Options {
+  std::optional<int64_t> arena_limit;
+  std::optional<int64_t> scratchpad_limit;
+  std::map<std::string, LayerChoices> layers;  // By the name of a layer, or of one of the model's operators in it.
+};
+
+}  // namespace npu::backend

@@ -1,0 +1,24 @@
+// Chooses which operators run together in stripes, for a target whose fast memory is too small for some tensors.
+//
+// What does not fit *spills* to slow memory. Stripes avoid that, but each has a price. A search over the ways to cut
+// the list of operators finds the least sum of the two.
+#pragma once
+
+#include <vector>
+
+#include "codegen/plan/stripes.h"
+
+namespace npu::plan {
+
+// Prices are in bytes to or from slow memory.
+struct StripeCosts {
+  int64_t activation_bytes = 0;  // The fast memory that there is for these.
+  int64_t constant_bytes = 0;    // A group with more reads them again for each stripe.
+  int64_t step_price = 0;        // Of one operator's turn in one stripe.
+  double thrift = 0;             // Above zero, a large spill costs more than its bytes, which keeps slow memory small.
+};
+
+// In order. Operators that are in none run alone.
+std::vector<Group> choose_groups(const ir::Graph& graph, const StripeCosts& costs);
+
+}  // namespace npu::plan

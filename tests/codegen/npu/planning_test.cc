@@ -1,0 +1,219 @@
+// Stripes, limits on memory and the user's choices, over random chains of image operators.
+
+#include <algorithm>
+#include <map>
+
+#include "codegen/lower/builder.h"
+#include "codegen/npu/compile.h"
+#include "codegen/passes/optimize.h"
+#include "runtime/host/runner.h"
+#include "tests/codegen/case_maker.h"
+#include "tests/harness/testing.h"
+
+namespace npu::backend {
+namespace {
+
+using lower::Term;
+using lower::View;
+
+struct Network {
+  explicit Network(int seed) : make("network", 0, Random(seed)) {}
+
+  int64_t between(int64_t least, int64_t most) { return make.random.between(least, most); }
+  View input(const Shape& shape) { return {make.input({ElementType::I8, shape}), shape}; }
+  lower::Builder builder() { return {make.graph, format("step{}", steps++)}; }
+
+  // The padding can be wider than the window, and the last rows can go unread.
+  ir::WindowAxis any_axis(int64_t& extent) {
+    ir::WindowAxis axis = {between(1, 4), extent > 12 ? between(1, 2) : 1, between(1, 2)};
+    axis.pad_before = between(0, axis.reach());
+    extent = std::max<int64_t>(ceil_div(extent, axis.stride) + between(-2, 1), 2);
+    return axis;
+  }
+
+  View convolve(const View& x, const Shape& shape, ir::WindowAxis rows, ir::WindowAxis columns, int64_t groups = 1) {
+    const Shape filters = {shape[3], rows.taps, columns.taps, x.shape[3] / groups};
+    const View weights = {make.constant({ElementType::I8, filters}, {-8, 8}), filters};
+    lower::Builder step = builder();
+    const View sums = step.core("sums", ir::Contraction{x, weights, rows, columns, groups}, shape);
+    return step.map("scaled", ElementType::I8, [](Term sum) { return sum >> 5; }, sums);
+  }
+
+  View add(const View& x, const View& y) {
+    return builder().map("sum", ElementType::I8, [](Term a, Term b) { return (a + b) >> 1; }, x, y);
+  }
+
+  View residual(const View& x) {
+    const ir::WindowAxis same = {3, 1, 1, 1};
+    const View wide = convolve(x, {1, x.shape[1], x.shape[2], between(8, 24)}, same, {});
+    return add(x, convolve(wide, x.shape, same, same));
+  }
+
+  View any_step(const View& x) {
+    if (make.random.one_in(4)) return residual(x);
+    if (make.random.one_in(8)) return add(x, input({1, make.random.one_in(2) ? 1 : x.shape[1], 1, x.shape[3]}));
+    Shape shape = x.shape;
+    const ir::WindowAxis rows = any_axis(shape[1]);
+    const ir::WindowAxis columns = any_axis(shape[2]);
+    if (make.random.one_in(5))
+      return builder().core("pooled", ir::Pooling{x, rows, columns, ir::Reducer::Maximum}, shape, ElementType::I8);
+    if (make.random.one_in(3)) return convolve(x, shape, rows, columns, shape[3]);
+    shape[3] = between(1, 24);
+    return convolve(x, shape, rows, columns);
+  }
+
+  testing::Case finish() && {
+    View x = input({1, between(24, 64), between(5, 12), between(1, 9)});
+    for (int64_t left = between(3, 7); left > 0; --left) {
+      x = any_step(x);
+      if (left == 1 || make.random.one_in(8)) make.output(x.tensor);
+    }
+    return std::move(make).finish();
+  }
+
+  testing::CaseMaker make;
+  int steps = 0;
+};
+
+isa::Cpu small_cpu(int64_t scratchpad_bytes) {
+  isa::Cpu cpu = isa::find_cpu("");
+  cpu.configuration.array_size = 4;
+  cpu.configuration.bus_bytes = 2;
+  cpu.configuration.scratchpad_bytes = scratchpad_bytes;
+  return cpu;
+}
+
+// Returns every tensor that a watcher sees, by its id and its sample.
+auto watch_exact(const testing::Case& test, const ir::Graph& graph, const isa::Cpu& cpu) {
+  std::map<std::pair<ir::TensorId, int64_t>, Bytes> seen;
+  Batch outputs = make_outputs(graph.ports(graph.outputs), test.inputs);
+  runtime::make_npu_runner(graph, {cpu})->watch(test.inputs, outputs, [&](const runtime::Sighting& sighting) {
+    CHECK(std::ranges::count(sighting.written, 0) == 0);
+    seen[{sighting.tensor, sighting.sample}].assign(sighting.bytes.begin(), sighting.bytes.end());
+  });
+  CHECK(testing::difference_from_reference(test, outputs) == "");
+  return seen;
+}
+
+// Returns the bytes of the arena and of the scratchpad.
+std::pair<int64_t, int64_t> run_exact(const testing::Case& test, const ir::Graph& graph, const Options& options) {
+  const isa::Cpu cpu = small_cpu(1 << 16);
+  const Executable executable = parse_executable(compile_to_executable(graph, cpu, options), "model.elf");
+  const auto scratchpad = std::ranges::find(executable.symbols, "scratchpad", &PlacedSymbol::name);
+  const auto runner = runtime::make_program_runner(executable, "model.elf", graph, {cpu});
+  Batch outputs = make_outputs(graph.ports(graph.outputs), test.inputs);
+  runner->run(test.inputs, outputs);
+  CHECK(testing::difference_from_reference(test, outputs) == "");
+  return {runner->statistics().value().arena_bytes, scratchpad->size};
+}
+
+emu::Statistics run_on_default_cpu(const testing::Case& test) {
+  const auto runner = runtime::make_npu_runner(optimize(test.graph), {isa::find_cpu("")});
+  Batch outputs = make_outputs(test.graph.ports(test.graph.outputs), test.inputs);
+  runner->run(test.inputs, outputs);
+  CHECK(testing::difference_from_reference(test, outputs) == "");
+  return runner->statistics().value();
+}
+
+std::string error_with(const ir::Graph& graph, const Options& options) {
+  return testing::error_of([&] { compile_to_assembly(graph, small_cpu(1 << 16), options); });
+}
+
+int64_t last_number(const std::string& error) { return std::stoll(error.substr(error.rfind(' '))); }
+
+TEST_CASE("stripes are exact, and a watcher sees each tensor whole") {
+  int striped = 0;
+  for (int seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    const testing::Case test = Network(seed).finish();
+    const ir::Graph graph = seed % 4 == 0 ? test.graph : optimize(test.graph);
+    const isa::Cpu cpu = small_cpu(seed % 2 == 0 ? 12000 : 6000);
+    const auto seen = watch_exact(test, graph, cpu);
+    CHECK(seen.size() == graph.operators.size() * test.inputs.samples);
+    CHECK(seen == watch_exact(test, graph, isa::find_cpu("")));
+    striped += compile_to_assembly(graph, cpu).find("through a buffer of") != std::string::npos ? 1 : 0;
+  }
+  CHECK(striped >= 20);
+}
+
+TEST_CASE("the arena that an error asks for is the least that works") {
+  int refused = 0;
+  for (int seed = 100; seed < 120; ++seed) {
+    CAPTURE(seed);
+    const testing::Case test = Network(seed).finish();
+    const ir::Graph graph = optimize(test.graph);
+    const std::string error = error_with(graph, {0, 3000});
+    const int64_t needed = error.empty() ? 0 : last_number(error);
+    const auto [arena_bytes, scratchpad_bytes] = run_exact(test, graph, {needed, 3000});
+    CHECK(arena_bytes == needed);
+    CHECK(scratchpad_bytes <= 3000);
+    if (needed > 0) CHECK_CONTAINS(error_with(graph, {needed - 1, 3000}), format("it needs {}", needed));
+    refused += needed > 0 ? 1 : 0;
+  }
+  CHECK(refused > 0);
+  CHECK(refused < 20);
+}
+
+TEST_CASE("the scratchpad that an error asks for works, and one byte less does not") {
+  Network network(1);
+  network.make.output(network.residual(network.input({1, 4, 3, 2})).tensor);
+  const testing::Case test = std::move(network.make).finish();
+  const ir::Graph graph = optimize(test.graph);
+  const int64_t needed = last_number(error_with(graph, {.scratchpad_limit = 0}));
+  CHECK(run_exact(test, graph, {.scratchpad_limit = needed}).second <= needed);
+  CHECK_CONTAINS(error_with(graph, {.scratchpad_limit = needed - 1}), "does not fit in a scratchpad");
+}
+
+TEST_CASE("a residual add is made in place") {
+  Network network(1);
+  const Shape shape = {1, 1, 512, 16};
+  const View x = network.convolve(network.input(shape), shape, {}, {});
+  const View sum = network.add(x, network.convolve(network.convolve(x, shape, {}, {}), shape, {}, {}));
+  network.make.output(network.convolve(sum, shape, {}, {}).tensor);
+  const testing::Case test = std::move(network.make).finish();
+  CHECK(run_exact(test, optimize(test.graph), {.scratchpad_limit = 4096}).first == 2 * element_count(shape));
+}
+
+TEST_CASE("thin groups share the array") {
+  Network network(1);
+  const ir::WindowAxis same = {3, 1, 1, 1};
+  network.make.output(network.convolve(network.input({1, 32, 32, 16}), {1, 32, 32, 64}, same, same, 16).tensor);
+  // Four groups at a time take three folds for each pixel. One at a time would take 16 folds in all, and not 12.
+  CHECK(run_on_default_cpu(std::move(network.make).finish()).cycles < 32 * 32 * 14);
+}
+
+TEST_CASE("weights that several layers read cross the bus once") {
+  Network network(1);
+  const Shape filters = {64, 1, 1, 64};
+  const View weights = {network.make.constant({ElementType::I8, filters}), filters};
+  View x = network.input({1, 1, 1, 64});
+  for (int step = 0; step < 8; ++step) {
+    lower::Builder builder = network.builder();
+    const View sums = builder.core("sums", ir::Contraction{x, weights}, x.shape);
+    x = builder.map("scaled", ElementType::I8, [](Term sum) { return sum >> 9; }, sums);
+  }
+  network.make.output(x.tensor);
+  const testing::Case test = std::move(network.make).finish();
+  CHECK(run_on_default_cpu(test).dma_bytes < 2 * element_count(filters));
+}
+
+TEST_CASE("any choice of tile, dataflow and loop order is exact") {
+  for (int seed = 200; seed < 220; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const testing::Case test = Network(seed).finish();
+    const ir::Graph graph = optimize(test.graph);
+    Options options = {.scratchpad_limit = 8000};
+    for (const ir::Operator& op : graph.operators) {
+      const auto* core = std::get_if<ir::Contraction>(&op.core);
+      const bool has_flow = core != nullptr && core->groups == 1;
+      options.layers[op.name()] = {{random.between(1, 3), random.between(2, 8), random.between(3, 9)},
+                                   has_flow ? std::array{"ws", "is", "os"}[random.between(0, 2)] : "",
+                                   random.one_in(2)};
+    }
+    run_exact(test, graph, options);
+  }
+}
+
+}  // namespace
+}  // namespace npu::backend
