@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "emu/run_error.h"
 #include "emu/simulation.h"
 #include "emu/view/describe.h"
 
@@ -67,12 +68,13 @@ struct Emulator::State {
     }
   }
 
-  Error explain(const Fault& fault, int64_t sample) const {
+  RunError explain(const Fault& fault, int64_t sample) const {
     std::vector<Diagnostic> diagnostics = to_diagnostics(program, fault);
     if (sample > 0) {
       diagnostics.push_back({Severity::Note, program.name, format("in sample {}, counting from 0", sample)});
     }
-    return Error(std::move(diagnostics));
+    const std::optional<uint32_t> address = fault.remarks.front().instruction;
+    return {std::move(diagnostics), address ? origin_of(program.executable.layers, *address) : "", sample};
   }
 
   Options options;

@@ -30,11 +30,14 @@ npu_library(npu_check
     check/check.cc
     check/difference.cc
     check/dumps.cc
+    check/isolation.cc
+    check/optimizer_fault.cc
     check/program.cc
     check/reduce.cc
     check/report.cc
     check/shrink.cc
     check/standard.cc
+    check/verdict.cc
   USES npu_import npu_random_graphs npu_runtime)
 
 npu_library(npu_random_graphs

@@ -39,18 +39,31 @@ constexpr Pass kPasses[] = {
     {"remove_dead", passes::remove_dead},
 };
 
+std::vector<Pass> chosen_passes(const PassOptions& options) {
+  std::vector<Pass> chosen;
+  for (const Pass& pass : kPasses) {
+    if ((options.fuses || !pass.fuses) && chosen.size() < options.most_passes) chosen.push_back(pass);
+  }
+  return chosen;
+}
+
 }  // namespace
 
 ir::Graph optimize(ir::Graph graph, const PassOptions& options) {
   const ir::OwnPorts own_ports = ir::cut_at_kernels(graph);
-  for (const Pass& pass : kPasses) {
-    if (pass.fuses && !options.fuses) continue;
+  for (const Pass& pass : chosen_passes(options)) {
     pass.run(graph);
     if (options.after_each != nullptr) options.after_each(pass.name, graph);
   }
   ir::join_at_kernels(graph, own_ports);
   with_context("this is a bug in the optimiser, please report it", [&] { ir::verify(graph); });
   return graph;
+}
+
+std::vector<std::string_view> pass_sequence(const PassOptions& options) {
+  std::vector<std::string_view> names;
+  for (const Pass& pass : chosen_passes(options)) names.push_back(pass.name);
+  return names;
 }
 
 std::vector<std::string_view> pass_names() {

@@ -8,6 +8,8 @@ namespace npu {
 // Runs the passes below. Inputs and outputs keep their order, but tensors get new ids.
 ir::Graph optimize(ir::Graph graph, const PassOptions& options = {});
 
+// As they run, and so with repeats.
+std::vector<std::string_view> pass_sequence(const PassOptions& options);
 std::vector<std::string_view> pass_names();
 
 namespace passes {

@@ -1,10 +1,10 @@
 #include "runtime/check/check.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "codegen/passes/optimize.h"
+#include "emu/run_error.h"
 #include "runtime/host/compare.h"
 #include "runtime/host/timing.h"
 #include "support/base/text.h"
@@ -12,112 +12,95 @@
 namespace npu::runtime {
 namespace {
 
-// Keeps the earliest of the wrong tensors that it is shown: by sample, and then by operator.
-class FirstFault {
+// Keeps a verdict up to date with the tensors that a run shows. The earliest wrong one counts: by sample, and then by
+// operator.
+class Onlooker {
  public:
-  explicit FirstFault(const Standard& standard)
-      : standard_(standard), steps_(standard.graph().tensors.size()), is_seen_(steps_.size()) {
-    const std::vector<ir::Operator>& operators = standard.graph().operators;
-    for (size_t step = 0; step < operators.size(); ++step) steps_[operators[step].output] = step;
+  // A target that `is_in_turn` shows each tensor before it starts on the next.
+  Onlooker(const Standard& standard, Verdict& verdict, bool is_in_turn)
+      : standard_(standard), verdict_(verdict), is_in_turn_(is_in_turn), steps_(standard.graph().tensors.size()) {
+    for (size_t step = 0; step < operators_.size(); ++step) steps_[operators_[step].output] = step;
+    expect(0, 0);
   }
 
   void look(const Sighting& seen) {
+    if (!is_seen_[seen.tensor]) ++verdict_.tensors_compared;
     is_seen_[seen.tensor] = true;
+    if (const std::optional<size_t> step = steps_[seen.tensor]) {
+      expect(seen.sample + (*step + 1) / operators_.size(), (*step + 1) % operators_.size());
+    }
     const std::pair order(seen.sample, steps_[seen.tensor]);
-    if (first_ && first_->order <= order) return;
+    if (verdict_.difference && first_order_ <= order) return;
     const uint64_t print = fingerprint(standard_.graph()[seen.tensor].type.element, seen.bytes);
     if (print == standard_.fingerprint_of(seen.tensor, seen.sample) && std::ranges::count(seen.written, 0) == 0) return;
-    first_ = {order, seen.tensor, {seen.bytes.begin(), seen.bytes.end()}, {seen.written.begin(), seen.written.end()}};
+    first_order_ = order;
+    first_tensor_ = seen.tensor;
+    verdict_.difference = describe_difference(standard_.graph(), seen.tensor, seen.sample, seen.bytes,
+                                              standard_.contents(seen.tensor, seen.sample), seen.written);
   }
 
-  void report(Runner& runner, const Batch& inputs, Verdict& verdict) const {
-    verdict.tensors_compared = std::ranges::count(is_seen_, true);
-    if (!first_) return;
-    const int64_t sample = first_->order.first;
-    verdict.difference = describe_difference(standard_.graph(), first_->tensor, sample, first_->bytes,
-                                             standard_.contents(first_->tensor, sample), first_->written);
-    verdict.origin = runner.find_writer(inputs, first_->tensor, sample, verdict.difference->first_byte);
+  void stop_at(const emu::RunError& error) {
+    if (error.layer.empty()) return;
+    const auto op = std::ranges::find(operators_, error.layer, &ir::Operator::name);
+    verdict_.stop = {op != operators_.end() ? op->sources : std::vector{error.layer}, error.sample};
+  }
+
+  void find_origin(Runner& runner, const Batch& inputs) {
+    if (const std::optional<Difference>& first = verdict_.difference)
+      verdict_.origin = runner.find_writer(inputs, first_tensor_, first->sample, first->first_byte);
   }
 
  private:
-  struct Wrong {
-    std::pair<int64_t, size_t> order;
-    ir::TensorId tensor = 0;
-    Bytes bytes;
-    Bytes written;
-  };
+  // A crash gives no warning, so the operator that is about to run stands accused until it has.
+  void expect(int64_t sample, size_t step) {
+    if (is_in_turn_ && !operators_.empty()) verdict_.stop = {operators_[step].sources, sample};
+  }
 
   const Standard& standard_;
-  std::vector<size_t> steps_;  // By tensor.
-  std::vector<bool> is_seen_;
-  std::optional<Wrong> first_;
+  Verdict& verdict_;
+  bool is_in_turn_;
+  const std::vector<ir::Operator>& operators_ = standard_.graph().operators;
+  std::vector<std::optional<size_t>> steps_;  // By tensor, as is the next.
+  std::vector<bool> is_seen_ = std::vector<bool>(steps_.size());
+  std::pair<int64_t, std::optional<size_t>> first_order_;
+  ir::TensorId first_tensor_ = 0;
 };
 
-// The operators' outputs by name, but for names that several have.
-std::map<std::string_view, std::optional<ir::TensorId>> index_by_name(const ir::Graph& graph) {
-  std::map<std::string_view, std::optional<ir::TensorId>> ids;
-  for (const ir::Operator& op : graph.operators) {
-    if (const auto [place, is_new] = ids.emplace(graph[op.output].name, op.output); !is_new) place->second.reset();
-  }
-  return ids;
-}
-
-// A tensor that keeps its name and type through the passes keeps its contents.
-std::optional<Difference> find_optimizer_fault(const Standard& before, const Standard& after) {
-  const ir::Graph& graph = after.graph();
-  std::vector<std::optional<ir::TensorId>> originals(graph.tensors.size());
-  auto old_ids = index_by_name(before.graph());
-  for (const auto& [name, id] : index_by_name(graph)) {
-    if (id && old_ids[name] && before.graph()[*old_ids[name]].type == graph[*id].type) originals[*id] = old_ids[name];
-  }
-  for (size_t i = 0; i < graph.outputs.size(); ++i) originals[graph.outputs[i]] = before.graph().outputs[i];
-
-  for (int64_t sample = 0; sample < after.outputs().samples; ++sample) {
-    for (const ir::Operator& op : graph.operators) {
-      const std::optional<ir::TensorId> original = originals[op.output];
-      if (!original || before.fingerprint_of(*original, sample) == after.fingerprint_of(op.output, sample)) continue;
-      return describe_difference(graph, op.output, sample, after.contents(op.output, sample),
-                                 before.contents(*original, sample));
-    }
-  }
-  return std::nullopt;
-}
-
-// Runs `action`, which fills in the verdict as far as it gets, and then draws the conclusion.
-Verdict reach_verdict(std::string target, const std::function<void(Verdict&)>& action) {
-  Verdict verdict = {.target = std::move(target), .outcome = Outcome::Agrees, .agreement = "exact"};
-  const auto record_failure = [&](const std::vector<Diagnostic>& errors) {
-    verdict.outcome = Outcome::Failed;
-    verdict.agreement = "failed";
-    verdict.errors = errors;
-  };
+// Runs `action`, which fills in the verdict as far as it gets.
+void record_errors(Verdict& verdict, const std::function<void()>& action) {
   try {
-    action(verdict);
+    action();
   } catch (const TargetMissing& missing) {
     verdict.outcome = Outcome::NotRun;
     verdict.agreement = format("skipped: {}", missing.diagnostics().front().message);
   } catch (const Error& error) {
-    record_failure(error.diagnostics());
-  } catch (const std::logic_error& bug) {
-    record_failure({{Severity::Error, {}, format("this is a bug in the toolchain, please report it: {}", bug.what())}});
+    verdict.errors = error.diagnostics();
+  } catch (const std::bad_alloc&) {
+    verdict.errors = {{Severity::Error, {}, "out of memory"}};
+  } catch (const std::exception& bug) {
+    verdict.errors = {
+        {Severity::Error, {}, format("this is a bug in the toolchain, please report it: {}", bug.what())}};
   }
-  if (verdict.difference) verdict.blame(*verdict.difference);
+}
+
+Verdict reach_verdict(std::string target, const std::function<void(Verdict&)>& action) {
+  Verdict verdict = {.target = std::move(target), .outcome = Outcome::Agrees, .agreement = "exact"};
+  record_errors(verdict, [&] { action(verdict); });
+  verdict.conclude();
   return verdict;
+}
+
+void blame_pass(const OptimizerFault& fault, Verdict& verdict) {
+  verdict.difference = fault.difference;
+  verdict.pass = fault.pass;
+  verdict.origin = {Severity::Note, format("the pass {}", fault.pass.name),
+                    "the graph that it makes gives this on the reference too"};
 }
 
 }  // namespace
 
-void Verdict::blame(Difference first) {
-  outcome = Outcome::Differs;
-  agreement = format("DIFFERS from the reference, first in '{}'", first.culprit());
-  difference = std::move(first);
-}
-
-Checker::Checker(const Case& test, RunOptions options, bool takes_times)
-    : test_(test),
-      options_(std::move(options)),
-      takes_times_(takes_times),
-      imported_(test.graph, test.inputs, options_) {}
+Checker::Checker(const Case& test, RunOptions options, CheckOptions check)
+    : test_(test), options_(std::move(options)), check_(check), imported_(test.graph, test.inputs, options_) {}
 
 Verdict Checker::judge(const Target& target, const isa::Cpu& cpu) {
   return reach_verdict(std::string(target.name), [&](Verdict& verdict) {
@@ -128,23 +111,11 @@ Verdict Checker::judge(const Target& target, const isa::Cpu& cpu) {
       return;
     }
     optimize_once();
-    if (optimizer_fault_) {
-      verdict.difference = optimizer_fault_;
-      verdict.origin = {Severity::Note, "the optimiser",
-                        "its graph gives this on the reference too, so a pass is at fault"};
-      return;
-    }
-    RunOptions options = options_;
-    options.cpu = cpu;
-    const std::unique_ptr<Runner> runner = target.make_runner(optimized_graph_, options);
-    verdict.device = runner->device();
-    if (const std::optional<std::string> obstacle = runner->obstacle()) {
-      verdict.outcome = Outcome::NotRun;
-      verdict.agreement = format("compiled, not run: {}", *obstacle);
-      return;
-    }
-    look_inside(*runner, verdict);
-    run_plainly(*runner, verdict);
+    if (optimizer_fault_) return blame_pass(*optimizer_fault_, verdict);
+    const auto attempt = [&](const Isolation& isolation) {
+      record_errors(verdict, [&] { try_target(target, cpu, verdict, isolation); });
+    };
+    check_.isolates ? isolate(verdict, attempt) : attempt({});
   });
 }
 
@@ -163,21 +134,58 @@ Verdict Checker::judge_outputs(std::string name, Runner& runner) const {
 
 void Checker::optimize_once() {
   if (optimized_) return;
-  optimized_graph_ = optimize(test_.graph, options_.passes);
-  optimizer_fault_ = find_optimizer_fault(imported_, optimized_.emplace(optimized_graph_, test_.inputs, options_));
-}
-
-// A run that ends in an error has often gone wrong before that, so what was seen until then is reported too.
-void Checker::look_inside(Runner& runner, Verdict& verdict) const {
-  FirstFault fault(optimized_.value());
-  Batch outputs = make_outputs(test_.graph.ports(test_.graph.outputs), test_.inputs);
   try {
-    runner.watch(test_.inputs, outputs, [&](const Sighting& seen) { fault.look(seen); });
+    optimized_graph_ = optimize(test_.graph, options_.passes);
   } catch (const Error&) {
-    fault.report(runner, test_.inputs, verdict);
+    optimizer_fault_ = find_faulty_pass(imported_, test_.inputs, options_);
+    if (optimizer_fault_) return;
     throw;
   }
-  fault.report(runner, test_.inputs, verdict);
+  if (compare_graphs(imported_, optimized_.emplace(optimized_graph_, test_.inputs, options_)))
+    optimizer_fault_ = find_faulty_pass(imported_, test_.inputs, options_).value();
+}
+
+void Checker::try_target(const Target& target, const isa::Cpu& cpu, Verdict& verdict,
+                         const Isolation& isolation) const {
+  RunOptions options = options_;
+  options.cpu = cpu;
+  const std::unique_ptr<Runner> runner = target.make_runner(optimized_graph_, options);
+  verdict.device = runner->device();
+  if (const std::optional<std::string> obstacle = runner->obstacle()) {
+    verdict.outcome = Outcome::NotRun;
+    verdict.agreement = format("compiled, not run: {}", *obstacle);
+    return;
+  }
+  isolation.allow(seconds_allowed(target));
+  look_inside(target, *runner, verdict, isolation);
+  isolation.save(verdict);
+  run_plainly(*runner, verdict);
+}
+
+// Highway on one thread is quicker than the reference. The emulator may be much slower, and those that wait for other
+// threads or for a GPU spend processor time on it.
+double Checker::seconds_allowed(const Target& target) const {
+  const double reference = imported_.seconds_per_sample() * static_cast<double>(test_.inputs.samples);
+  return target.is_highway() && options_.threads == 1 ? 1 + 20 * reference : 60 + 1000 * reference;
+}
+
+// The NPU's engines overlap its operators, but its errors name their layer.
+void Checker::look_inside(const Target& target, Runner& runner, Verdict& verdict, const Isolation& isolation) const {
+  Onlooker onlooker(optimized_.value(), verdict, /*is_in_turn=*/!target.is_npu());
+  Batch outputs = make_outputs(test_.graph.ports(test_.graph.outputs), test_.inputs);
+  isolation.save(verdict);
+  try {
+    runner.watch(test_.inputs, outputs, [&](const Sighting& seen) {
+      onlooker.look(seen);
+      isolation.save(verdict);
+    });
+  } catch (const emu::RunError& error) {
+    onlooker.stop_at(error);
+    onlooker.find_origin(runner, test_.inputs);
+    throw;
+  }
+  verdict.stop.reset();
+  onlooker.find_origin(runner, test_.inputs);
   compare_outputs(outputs, verdict);
 }
 
@@ -203,7 +211,7 @@ void Checker::run_plainly(Runner& runner, Verdict& verdict) const {
   std::vector<double> times = {timed_run(runner, inputs, outputs)};
   compare_outputs(outputs, verdict);
   if (const std::optional<emu::Statistics> statistics = runner.statistics()) verdict.cycles = statistics->cycles;
-  if (!takes_times_) return;
+  if (!check_.takes_times) return;
   while (times.size() < kEnoughRuns && times[0] * inputs.samples * times.size() < kEnoughSeconds) {
     times.push_back(timed_run(runner, inputs, outputs));
   }

@@ -13,34 +13,12 @@
 #include <span>
 
 #include "runtime/check/case.h"
-#include "runtime/check/difference.h"
+#include "runtime/check/isolation.h"
+#include "runtime/check/optimizer_fault.h"
 #include "runtime/check/standard.h"
 #include "runtime/host/targets.h"
 
 namespace npu::runtime {
-
-enum class Outcome {
-  Agrees,
-  Differs,
-  NotRun,  // This machine lacks the target's tools or hardware.
-  Failed,  // Compiling or running it ended in an error.
-};
-
-struct Verdict {
-  std::string target;
-  Outcome outcome = Outcome::Failed;
-  std::string agreement = "failed";  // The outcome in words.
-  std::string device;
-  std::optional<int64_t> cycles;
-  std::optional<double> seconds_per_sample;
-  int64_t tensors_compared = 0;
-  std::optional<Difference> difference;  // At the first operator that has one.
-  std::optional<Diagnostic> origin;      // Of that difference: an instruction, or the optimiser.
-  std::vector<Diagnostic> errors;
-
-  void blame(Difference first);
-  bool is_bad() const { return outcome == Outcome::Differs || outcome == Outcome::Failed; }
-};
 
 // The user's own answers. The tolerance is for them alone: targets must equal the reference.
 struct Expectation {
@@ -48,10 +26,15 @@ struct Expectation {
   double tolerance = 0;
 };
 
+struct CheckOptions {
+  bool takes_times = false;
+  bool isolates = false;  // Each target runs in a process of its own. No other thread may be at work meanwhile.
+};
+
 class Checker {
  public:
   // Runs the reference. `test` must outlive it.
-  Checker(const Case& test, RunOptions options, bool takes_times = false);
+  Checker(const Case& test, RunOptions options, CheckOptions check = {});
 
   const Standard& standard() const { return imported_; }
 
@@ -63,17 +46,19 @@ class Checker {
 
  private:
   void optimize_once();
-  void look_inside(Runner& runner, Verdict& verdict) const;
+  void try_target(const Target& target, const isa::Cpu& cpu, Verdict& verdict, const Isolation& isolation) const;
+  double seconds_allowed(const Target& target) const;
+  void look_inside(const Target& target, Runner& runner, Verdict& verdict, const Isolation& isolation) const;
   void compare_outputs(const Batch& outputs, Verdict& verdict) const;
   void run_plainly(Runner& runner, Verdict& verdict) const;
 
   const Case& test_;
   RunOptions options_;
-  bool takes_times_;
+  CheckOptions check_;
   Standard imported_;
   ir::Graph optimized_graph_;
   std::optional<Standard> optimized_;
-  std::optional<Difference> optimizer_fault_;
+  std::optional<OptimizerFault> optimizer_fault_;
 };
 
 // Amends the verdicts of targets that equal the reference, and says whether that meets the expectation.

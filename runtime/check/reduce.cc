@@ -20,16 +20,15 @@ Indices indices_between(size_t begin, size_t end) {
 
 class Reducer {
  public:
-  Reducer(Case failing, Verdict verdict, const Target& target, const RunOptions& options)
-      : best_(std::move(failing)), verdict_(std::move(verdict)), target_(target), options_(options) {}
+  Reducer(Case failing, Verdict verdict, const Target& target, const RunOptions& options, CheckOptions check)
+      : best_(std::move(failing)), verdict_(std::move(verdict)), target_(target), options_(options), check_(check) {}
 
-  // Fused operators are fewer, and as good unless a pass is at fault.
   Case run() && {
-    attempt([&] { return Case{best_.name, optimize(best_.graph, options_.passes), best_.inputs}; });
+    apply_sound_passes();
     drop_samples();
     drop_operators();
     drop_samples();
-    attempt([&] { return Case{best_.name, optimize(best_.graph, options_.passes), best_.inputs}; });
+    apply_sound_passes();
     shorten_expression();
     attempt([&] { return shrink::align_shapes(best_); });
     while (crop_extents()) continue;
@@ -47,16 +46,24 @@ class Reducer {
     } catch (const Error&) {
       return false;
     }
-    Verdict verdict = Checker(candidate, options_).judge(target_);
-    if (!verdict.is_bad()) return false;
+    Verdict verdict = Checker(candidate, options_, check_).judge(target_);
+    const bool is_another_fault = !verdict.difference && !verdict.stop && (verdict_.difference || verdict_.stop);
+    if (!verdict.is_bad() || is_another_fault) return false;
     best_ = std::move(candidate);
     verdict_ = std::move(verdict);
     return true;
   }
 
+  // Fused operators are fewer.
+  void apply_sound_passes() {
+    PassOptions passes = options_.passes;
+    if (verdict_.pass) passes.most_passes = verdict_.pass->position;
+    attempt([&] { return Case{best_.name, optimize(best_.graph, passes), best_.inputs}; });
+  }
+
   void drop_samples() {
     if (best_.inputs.samples == 1) return;
-    const int64_t sample = verdict_.difference ? verdict_.difference->sample : 0;
+    const int64_t sample = verdict_.difference ? verdict_.difference->sample : verdict_.stop.value_or(Stop{}).sample;
     const auto take = [&](int64_t first) {
       return attempt(
           [&] { return Case{best_.name, best_.graph, take_samples(best_.inputs, first, sample + 1 - first)}; });
@@ -68,7 +75,8 @@ class Reducer {
   size_t find_blamed() const {
     const ir::Graph& graph = best_.graph;
     const auto is_blamed = [&](const ir::Operator& op) {
-      return verdict_.difference && graph[op.output].name == verdict_.difference->tensor;
+      if (verdict_.difference) return graph[op.output].name == verdict_.difference->tensor;
+      return op.sources == verdict_.blamed_operators();
     };
     return std::min<size_t>(std::ranges::find_if(graph.operators, is_blamed) - graph.operators.begin(),
                             graph.operators.size() - 1);
@@ -162,12 +170,14 @@ class Reducer {
   Verdict verdict_;
   const Target& target_;
   const RunOptions& options_;
+  CheckOptions check_;
 };
 
 }  // namespace
 
-Case reduce(const Case& failing, const Verdict& verdict, const Target& target, const RunOptions& options) {
-  return Reducer(failing, verdict, target, options).run();
+Case reduce(const Case& failing, const Verdict& verdict, const Target& target, const RunOptions& options,
+            CheckOptions check) {
+  return Reducer(failing, verdict, target, options, check).run();
 }
 
 }  // namespace npu::runtime

@@ -9,7 +9,8 @@
 namespace npu::runtime {
 
 // `verdict` is the target's on `failing`, and is bad.
-Case reduce(const Case& failing, const Verdict& verdict, const Target& target, const RunOptions& options);
+Case reduce(const Case& failing, const Verdict& verdict, const Target& target, const RunOptions& options,
+            CheckOptions check = {});
 
 // The guesses that `reduce` makes.
 namespace shrink {

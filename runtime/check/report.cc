@@ -47,17 +47,24 @@ std::string explain(const Verdict& verdict) {
   return text;
 }
 
+json::Value to_json(const std::vector<std::string>& names) {
+  json::Array array;
+  for (const std::string& name : names) array.push_back(emu::as_utf8(name));
+  return array;
+}
+
 json::Value to_json(const Difference& difference) {
-  json::Array operators;
-  for (const std::string& name : difference.operators) operators.push_back(emu::as_utf8(name));
   json::Array elements;
   for (const WrongElement& element : difference.first) {
     elements.push_back(
         json::Object{{"position", element.position}, {"value", element.value}, {"expected", element.wanted}});
   }
-  return json::Object{{"operators", std::move(operators)},  {"tensor", emu::as_utf8(difference.tensor)},
-                      {"type", to_string(difference.type)}, {"sample", difference.sample},
-                      {"count", difference.count},          {"where", difference.where},
+  return json::Object{{"operators", to_json(difference.operators)},
+                      {"tensor", emu::as_utf8(difference.tensor)},
+                      {"type", to_string(difference.type)},
+                      {"sample", difference.sample},
+                      {"count", difference.count},
+                      {"where", difference.where},
                       {"elements", std::move(elements)}};
 }
 
@@ -69,6 +76,8 @@ json::Value to_json(const Verdict& verdict) {
                       {"tensors_compared", verdict.tensors_compared}};
   if (verdict.cycles) object["cycles"] = *verdict.cycles;
   if (verdict.seconds_per_sample) object["seconds_per_sample"] = *verdict.seconds_per_sample;
+  if (verdict.is_bad()) object["operators"] = to_json(verdict.blamed_operators());
+  if (verdict.pass) object["pass"] = verdict.pass->name;
   if (verdict.difference) object["difference"] = to_json(*verdict.difference);
   if (verdict.origin) object["origin"] = emu::as_utf8(render({*verdict.origin}, "npu-check"));
   if (!verdict.errors.empty()) object["errors"] = emu::as_utf8(render(verdict.errors, "npu-check"));

@@ -41,7 +41,7 @@ class Runs {
  public:
   explicit Runs(const Campaign& campaign) : campaign_(campaign), coverage_(configurations_of(campaign.cpus)) {
     for (const runtime::Target& target : campaign.targets) {
-      for (const isa::Cpu& cpu : std::span(campaign.cpus).first(is_npu(target) ? campaign.cpus.size() : 1)) {
+      for (const isa::Cpu& cpu : std::span(campaign.cpus).first(target.is_npu() ? campaign.cpus.size() : 1)) {
         Tally& tally =
             tallies_.emplace_back(Tally{target, campaign.options, {std::string(target.name), Outcome::Agrees}});
         tally.options.cpu = cpu;
@@ -53,14 +53,14 @@ class Runs {
     for (const Case& test : cases) {
       Checker checker(test, campaign_.options);
       for (Tally& tally : tallies_) {
-        if (is_npu(tally.target)) record(tally, test, checker.judge(tally.target, tally.options.cpu));
+        if (tally.target.is_npu()) record(tally, test, checker.judge(tally.target, tally.options.cpu));
       }
     }
-    if (std::ranges::all_of(campaign_.targets, is_npu)) return;
+    if (std::ranges::all_of(campaign_.targets, &runtime::Target::is_npu)) return;
     const Case all = merge(cases);
     Checker checker(all, campaign_.options);
     for (Tally& tally : tallies_) {
-      if (!is_npu(tally.target)) settle(tally, cases, all, checker.judge(tally.target));
+      if (!tally.target.is_npu()) settle(tally, cases, all, checker.judge(tally.target));
     }
   }
 
@@ -85,8 +85,6 @@ class Runs {
   }
 
  private:
-  static bool is_npu(const runtime::Target& target) { return target.make_runner == runtime::make_npu_runner; }
-
   // Halves a bad batch until the graphs at fault stand alone. Says whether it recorded any.
   bool settle(Tally& tally, std::span<const Case> cases, const Case& all, const Verdict& verdict) {
     bool has_found = false;

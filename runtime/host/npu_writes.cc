@@ -24,6 +24,7 @@ class TensorCollector final : public emu::Observer {
   TensorCollector(const TensorMap& map, const Watcher& watcher) : map_(map), watcher_(watcher) {}
 
   void complete(const emu::Completion& completion) override {
+    --in_flight_;
     map_.for_each_run(completion, progress_, [&](const PlacedTensor& tensor, int64_t offset, ByteSpan run) {
       Pieces& pieces = tensors_[tensor.id];
       pieces.is_copy = tensor.is_copy;
@@ -39,15 +40,18 @@ class TensorCollector final : public emu::Observer {
     has_finished_ = true;
   }
 
-  void step(const emu::Span& /*span*/) override {
+  void step(const emu::Span& span) override {
     if (std::exchange(has_finished_, false)) show(/*ended_well=*/true);
+    ++in_flight_;
+    has_halted_ = span.operation->role == isa::Role::Halt;
   }
 
-  // After a fault, a tensor with holes is merely unfinished.
+  // After a fault that cut the run short, a tensor with holes is merely unfinished.
   void show(bool ended_well) {
+    const bool is_complete = ended_well || (has_halted_ && in_flight_ == 0);
     for (const auto& [id, pieces] : std::exchange(tensors_, {})) {
       const bool has_holes = std::ranges::count(pieces.written, 0) > 0;
-      if (!has_holes || (ended_well && !pieces.is_copy)) watcher_({id, sample_, pieces.bytes, pieces.written});
+      if (!has_holes || (is_complete && !pieces.is_copy)) watcher_({id, sample_, pieces.bytes, pieces.written});
     }
     ++sample_;
   }
@@ -64,6 +68,8 @@ class TensorCollector final : public emu::Observer {
   std::map<ir::TensorId, Pieces> tensors_;
   std::map<ir::TensorId, Progress> progress_;
   int64_t sample_ = 0;
+  int64_t in_flight_ = 0;
+  bool has_halted_ = false;
   bool has_finished_ = false;
 };
 

@@ -13,6 +13,9 @@ struct Target {
   std::unique_ptr<Runner> (*make_runner)(const ir::Graph& graph, const RunOptions& options);
 
   bool is_reference() const { return make_runner == make_reference_runner; }
+  bool is_npu() const { return make_runner == make_npu_runner; }
+  bool is_highway() const { return make_runner == make_highway_runner; }
+  bool is_cuda() const { return make_runner == make_cuda_runner; }
 
   // Optimises the graph first, for all but the reference.
   std::unique_ptr<Runner> prepare(const ir::Graph& imported, const RunOptions& options) const;

@@ -2,10 +2,13 @@
 #include "runtime/check/check.h"
 
 #include <cmath>
+#include <csignal>
+#include <ctime>
 
 #include <llvm/Support/JSON.h>
 
 #include "codegen/lower/builder.h"
+#include "codegen/text/nir.h"
 #include "runtime/check/inputs.h"
 #include "runtime/check/report.h"
 #include "runtime/host/compare.h"
@@ -80,6 +83,65 @@ TEST_CASE("each target gets its own verdict") {
                  "On d and e, the first operator that differs is '<copy>':\n"
                  "  'y\\n', i16[2, 3], sample 2: 1 of 6 elements differ, by at most 1\n"
                  "    [1, 1] is -1, not 0\n");
+}
+
+// It shows the first sample, and then goes wrong.
+template <void (*kMishap)()>
+struct Fragile : OneWrongElement {
+  void watch(const Batch& inputs, Batch& /*outputs*/, const Watcher& watcher) override {
+    watcher({.tensor = 1, .sample = 0, .bytes = inputs.sample(0, 0)});
+    kMishap();
+  }
+};
+
+void crash() { std::raise(SIGKILL); }
+void complain() { fail("it broke"); }
+
+Verdict judge_isolated(const Target& target) {
+  const Case test = copy_of_zeros();
+  return Checker(test, {}, {.isolates = true}).judge(target);
+}
+
+TEST_CASE("a verdict comes back whole from a process of its own") {
+  const Target target = {"d", make<OneWrongElement>};
+  const Case test = copy_of_zeros();
+  const Report here[] = {{"copy", {Checker(test, {}).judge(target)}}};
+  const Report there[] = {{"copy", {judge_isolated(target)}}};
+  CHECK(there[0].has_bad_verdict());
+  CHECK(format_json(here) == format_json(there));
+}
+
+TEST_CASE("a crash or an error is blamed on the operator that was running") {
+  const Verdict crashed = judge_isolated({"f", make<Fragile<crash>>});
+  const Verdict broken = judge_isolated({"f", make<Fragile<complain>>});
+  for (const Verdict& verdict : {crashed, broken}) {
+    CHECK(verdict.agreement == "failed in '<copy>'");
+    CHECK(verdict.stop.value().sample == 1);
+  }
+  CHECK(crashed.errors.at(0).message == "the target 'f' crashed: Killed");
+  CHECK(broken.errors.at(0).message == "it broke");
+}
+
+TEST_CASE("a hang is ended") {
+  Verdict verdict = {.target = "f"};
+  isolate(verdict, [](const Isolation& isolation) {
+    isolation.allow(1);
+    while (std::clock() >= 0) continue;
+  });
+  CHECK_CONTAINS(verdict.errors.at(0).message, "the target 'f' hung");
+}
+
+TEST_CASE("an operator that a pass drops wrongly is blamed, and not its reader") {
+  const auto make_graph = [](bool has_seven) {
+    return nir::parse(format("nir 1 input x: i8[9] five: i8 = x * 5 {} sum = five + {} output sum",
+                             has_seven ? "seven: i8 = x * 7" : "", has_seven ? "seven" : "x"),
+                      "model.nir");
+  };
+  const ir::Graph before = make_graph(true);
+  const ir::Graph after = make_graph(false);
+  const Batch inputs = make_inputs(before, 1, 1);
+  const RunOptions options;
+  CHECK(compare_graphs({before, inputs, options}, {after, inputs, options}).value().culprit() == "seven");
 }
 
 TEST_CASE("reports for machines hold any name") {

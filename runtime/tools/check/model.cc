@@ -111,7 +111,7 @@ std::vector<Report> check_model(Diagnostics& diagnostics) {
   for (const Dump& dump : dumps) sources.push_back(dump.path);
   check_destinations(sources);
 
-  Checker checker(test, options, /*takes_times=*/true);
+  Checker checker(test, options, {.takes_times = true, .isolates = true});
   Report report = {.subject = model_path, .notes = find_dull_outputs(checker.standard())};
   for (const Target& target : targets) report.verdicts.push_back(checker.judge(target));
   const auto bad = std::ranges::find_if(report.verdicts, &Verdict::is_bad);

@@ -79,7 +79,10 @@ void check_destinations(const std::vector<std::string>& sources) {
 void reduce_to_files(const Case& test, const Verdict& verdict, RunOptions options,
                      const std::vector<std::string>& sources) {
   options.passes.after_each = nullptr;
-  const Case small = reduce(test, verdict, find_target(verdict.target), options);
+  // A new process is slow to reach a GPU, and cannot reach one that its parent has used, as a campaign has.
+  const Target& target = find_target(verdict.target);
+  const bool isolates = !target.is_cuda() || (!verdict.errors.empty() && !given(graph_count));
+  const Case small = reduce(test, verdict, target, options, {.isolates = isolates});
   const std::vector<std::string> paths =
       save_case(small, reduce_folder.empty() ? "reduced" : reduce_folder.getValue(), isa::with_cpu_file(sources));
 
