@@ -35,8 +35,8 @@ struct Header {
 std::string describe_foreign(llvm::StringRef code) {
   constexpr std::pair<char, std::string_view> kNumbers[] = {
       {'i', "int"}, {'u', "uint"}, {'f', "float"}, {'c', "complex"}};
-  constexpr std::pair<char, std::string_view> kOthers[] = {{'b', "bool"},   {'O', "object"},     {'S', "bytes"},
-                                                           {'U', "string"}, {'M', "datetime64"}, {'m', "timedelta64"}};
+  constexpr std::pair<char, std::string_view> kOthers[] = {
+      {'O', "object"}, {'S', "bytes"}, {'U', "string"}, {'M', "datetime64"}, {'m', "timedelta64"}};
   for (const auto& [kind, word] : kNumbers) {
     uint8_t bytes = 0;
     if (code.starts_with(kind) && !code.drop_front().getAsInteger(10, bytes)) return format("{}{}", word, 8 * bytes);
@@ -77,10 +77,11 @@ class HeaderParser {
   [[noreturn]] void malformed() const { fail_at(path_, "the .npy header is damaged"); }
 
   [[noreturn]] void refuse_type(std::string_view what) const {
-    fail_at(path_, "holds {} elements; only int8, uint8, int16, int32, int64 and float32 are read", what);
+    fail_at(path_, "holds {} elements; only bool, int8, uint8, int16, int32, int64 and float32 are read", what);
   }
 
   ElementType element_type(llvm::StringRef code) const {
+    if (code == "b1") return ElementType::U8;  // As a model's booleans are.
     const auto found = std::ranges::find(kTypeCodes, std::string_view(code));
     if (found == kTypeCodes.end()) refuse_type(describe_foreign(code));
     return static_cast<ElementType>(found - kTypeCodes.begin());

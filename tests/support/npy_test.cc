@@ -67,11 +67,14 @@ TEST_CASE("scalars, empty arrays and the headers of other writers are read") {
   CHECK(parse(npy_file(R"({"shape":(1L,2L),"fortran_order":False,"descr":"i1"})", {5, 6})).type.shape == Shape{1, 2});
 }
 
+TEST_CASE("booleans are read as u8") {
+  CHECK(parse(npy_file(header("'|b1'", "(3,)"), {1, 0, 1})) == Array{{ElementType::U8, {3}}, {1, 0, 1}});
+}
+
 TEST_CASE("other element types are refused by name") {
   const std::pair<std::string_view, std::string_view> cases[] = {
-      {"'<f8'", "float64"}, {"'<u2'", "uint16"},         {"'<c8'", "complex64"},
-      {"'|b1'", "bool"},    {"'|O'", "object"},          {"'<U3'", "string"},
-      {"'|V4'", "'V4'"},    {"'<M8[ns]'", "datetime64"}, {"[('a', '<i4')]", "structured"}};
+      {"'<f8'", "float64"}, {"'<u2'", "uint16"}, {"'<c8'", "complex64"},      {"'|O'", "object"},
+      {"'<U3'", "string"},  {"'|V4'", "'V4'"},   {"'<M8[ns]'", "datetime64"}, {"[('a', '<i4')]", "structured"}};
   for (const auto& [descriptor, word] : cases) {
     CHECK_CONTAINS(refusal(npy_file(header(descriptor, "(1,)"), {0})), format("x.npy: error: holds {} elem", word));
   }
