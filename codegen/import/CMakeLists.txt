@@ -1,3 +1,5 @@
+npu_library(npu_import_names SOURCES names.cc USES npu_support)
+
 add_subdirectory(onnx)
 
 npu_library(npu_import
@@ -22,4 +24,4 @@ npu_library(npu_import
     tflite/tensors.cc
     tflite/unary.cc
     tflite/variables.cc
-  USES npu_lower npu_onnx npu_passes npu_text npu_tflite)
+  USES npu_import_names npu_lower npu_onnx npu_passes npu_text npu_tflite)

@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "codegen/import/names.h"
 #include "codegen/import/precision.h"
 #include "codegen/import/refusal.h"
 #include "codegen/ir/verify.h"
@@ -15,14 +16,10 @@
 namespace npu {
 namespace {
 
-std::string list_names(const ir::Graph& graph, std::span<const ir::TensorId> ids) {
-  return ids.empty() ? "none" : join(ids, ", ", [&](ir::TensorId id) { return format("'{}'", graph[id].name); });
-}
-
 ir::TensorId find_input(const ir::Graph& graph, std::span<const ir::TensorId> inputs, const std::string& name) {
-  const auto place = std::ranges::find(inputs, name, [&](ir::TensorId id) { return graph[id].name; });
-  if (place == inputs.end()) fail("the model has no input '{}'; it has {}", name, list_names(graph, inputs));
-  return *place;
+  std::vector<std::string> names(inputs.size());
+  std::ranges::transform(inputs, names.begin(), [&](ir::TensorId id) { return graph[id].name; });
+  return inputs[npu::find_input(names, name)];
 }
 
 std::vector<ir::TensorId> find_cut_inputs(const Flow& flow, const ImportOptions& options) {
@@ -30,7 +27,7 @@ std::vector<ir::TensorId> find_cut_inputs(const Flow& flow, const ImportOptions&
   for (const ir::TensorId id : ids) {
     const ir::Tensor& tensor = flow.graph()[id];
     if (tensor.constant) fail("'{}' is a constant", tensor.name);
-    if (!flow.has_type(id)) fail("the model gives no type and shape for '{}'", tensor.name);
+    if (!flow.has_type(id)) fail("{}", describe_missing_type(tensor.name));
     if (std::ranges::count(ids, id) > 1) fail("'{}' is listed twice", tensor.name);
   }
   return ids;
@@ -73,6 +70,10 @@ std::string describe(const ir::Tensor& tensor) {
 }
 
 void feed_back(ir::Graph& graph, ir::TensorId output, const std::string& input_name) {
+  for (const ir::State& state : graph.states) {
+    if (graph[state.before].name != input_name) continue;
+    fail("'{}' is fed twice, from '{}' and from '{}'", input_name, graph[state.after].name, graph[output].name);
+  }
   const ir::TensorId id = find_input(graph, graph.inputs, input_name);
   const ir::Tensor& input = graph[id];
   if (input.required) fail("'{}' gives a shape, and cannot change", input.name);

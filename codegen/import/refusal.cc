@@ -8,6 +8,7 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "codegen/import/names.h"
 #include "support/base/diagnostic.h"
 #include "support/base/shell.h"
 #include "support/base/text.h"
@@ -136,6 +137,20 @@ auto sort_by_fault(Gaps gaps) {
   return tensors;
 }
 
+// A result of an unsupported operator, for want of whose type a supported one could not be lowered.
+std::optional<ir::TensorId> find_missing_type(const Flow& flow, Gaps gaps) {
+  Flow::Marks is_missing = flow.mark({});
+  for (const Flow::Step* step : gaps) {
+    if (step->gap->reason) {
+      for (const ir::TensorId id : step->outputs) is_missing[id] = !flow.has_type(id);
+      continue;
+    }
+    const auto input = std::ranges::find_if(step->inputs, [&](ir::TensorId id) { return is_missing[id]; });
+    if (input != step->inputs.end()) return *input;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void refuse_gaps(const Flow& flow, const Cut& wanted) {
@@ -153,6 +168,10 @@ void refuse_gaps(const Flow& flow, const Cut& wanted) {
   }
   if (const std::optional<Cut> cut = finder.largest_cut()) {
     diagnostics.add({Severity::Note, {}, describe(flow.graph(), *cut, wanted)});
+  }
+  if (const std::optional<ir::TensorId> id = find_missing_type(flow, finder.gaps())) {
+    const std::string cause = describe_missing_type(flow.graph()[*id].name);
+    diagnostics.add({Severity::Note, {}, format("a part after them cannot be cut out, since {}", cause)});
   }
   diagnostics.throw_if_errors();
 }

@@ -5,6 +5,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "codegen/import/names.h"
 #include "codegen/ir/kernels.h"
 #include "support/base/diagnostic.h"
 #include "support/base/text.h"
@@ -47,8 +48,7 @@ class Splicer {
     std::vector<ir::TensorId> ids;
     for (const std::string& name : names) {
       const auto named = ids_.find(name);
-      if (named == ids_.end())
-        fail("--kernel: the model gives no type and shape for '{}', which its kernel needs", name);
+      if (named == ids_.end()) fail("--kernel: {}", describe_missing_type(name));
       ids.push_back(named->second);
     }
     return ids;

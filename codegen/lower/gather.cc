@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "codegen/lower/movement.h"
+#include "codegen/lower/positions.h"
 #include "codegen/lower/shapes.h"
 #include "codegen/lower/sums.h"
 #include "support/base/diagnostic.h"
@@ -14,6 +15,7 @@ View to_positions(Builder& builder, const View& indices, const Shape& extents) {
   const ElementType type = builder.type(indices);
   if (is_float(type)) fail("its indices are {}", name(type));
   if (builder.is_constant(indices)) {
+    expect_listable(element_count(indices.shape));
     const std::vector<int64_t> known = builder.integers(indices);
     for (size_t i = 0; i < known.size(); ++i) {
       const int64_t extent = extents[i % extents.size()];
@@ -30,6 +32,7 @@ View to_positions(Builder& builder, const View& indices, const Shape& extents) {
 
 // From positions within each of `blocks` blocks of `length`, as [blocks or 1, count], to positions within them all.
 View add_block_starts(Builder& builder, const View& positions, const Shape& blocks, int64_t length) {
+  expect_listable(element_count(blocks));
   std::vector<int64_t> starts(element_count(blocks));
   for (int64_t i = 0; i < std::ssize(starts); ++i) starts[i] = i * length;
   return builder.map("offsets", ElementType::I32, std::plus(), positions,
@@ -38,8 +41,11 @@ View add_block_starts(Builder& builder, const View& positions, const Shape& bloc
 
 // `input` is [outer, length, inner].
 View take(Builder& builder, const View& input, const View& positions, const Shape& shape) {
-  if (builder.is_constant(positions)) return reshape(pick(builder, input, 1, builder.integers(positions)), shape);
   const int64_t count = element_count(positions.shape);
+  if (builder.is_constant(positions)) {
+    expect_listable(count);
+    return reshape(pick(builder, input, 1, builder.integers(positions)), shape);
+  }
   const ir::Gather core = {input, {positions.tensor, {count}}};
   return reshape(builder.core("gathered", core, {input.shape[0], count, input.shape[2]}, builder.type(input)), shape);
 }

@@ -6,6 +6,7 @@
 
 #include "codegen/ir/pieces.h"
 #include "codegen/ir/verify.h"
+#include "codegen/lower/positions.h"
 #include "codegen/lower/shapes.h"
 #include "support/base/diagnostic.h"
 
@@ -181,6 +182,8 @@ View pad(Builder& builder, const View& input, std::span<const Margin> margins, B
   const Shape shape = padded_shape(builder, input, margins);
   View result = input;
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (margins[axis].before == 0 && margins[axis].after == 0) continue;
+    expect_listable(shape[axis]);
     std::vector<int64_t> positions(shape[axis]);
     for (int64_t i = 0; i < shape[axis]; ++i)
       positions[i] = fold_into(i - margins[axis].before, input.shape[axis], border);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "codegen/ir/verify.h"
+#include "codegen/lower/positions.h"
 #include "codegen/lower/shapes.h"
 #include "codegen/lower/sums.h"
 
@@ -15,6 +16,7 @@ std::optional<ElementType> result_type(const Builder& builder, const View& input
 
 // For each position along an axis, how many taps fall inside the input; just one number if that is the same for all.
 std::vector<int64_t> count_taps_inside(const ir::WindowAxis& axis, int64_t extent, int64_t positions) {
+  expect_listable(positions);
   std::vector<int64_t> counts(positions);
   for (int64_t position = 0; position < positions; ++position) {
     const int64_t start = position * axis.stride - axis.pad_before;
@@ -36,6 +38,7 @@ View count_taps(Builder& builder, const Shape& image, const Window& window) {
   ir::verify(TensorType{ElementType::I32, shape});  // There may be as many counts as results.
   const std::vector<int64_t> rows = count_taps_inside(window.rows.slide, image[1], shape[1]);
   const std::vector<int64_t> columns = count_taps_inside(window.columns.slide, image[2], shape[2]);
+  expect_listable(std::ssize(rows) * std::ssize(columns));
   std::vector<int64_t> counts;
   for (const int64_t height : rows) {
     for (const int64_t width : columns) counts.push_back(height * width);
@@ -69,6 +72,7 @@ View find_extreme(Builder& builder, const View& input, int64_t axis, const Searc
   const int along = resolve_axis(axis, input.shape.size());
   const View rows = {input.tensor, around_axis(input.shape, along)};
   const int64_t length = rows.shape[1];
+  expect_listable(length);
   std::vector<int64_t> all(length);
   std::iota(all.begin(), all.end(), 0);
 

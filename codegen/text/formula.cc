@@ -23,6 +23,17 @@ std::optional<Lane> fixed_lane(Opcode opcode, size_t argument) {
   return std::nullopt;
 }
 
+const Infix& find_infix(std::string_view spelling) {
+  const Infix* infix = std::ranges::find(kInfixes, spelling, &Infix::spelling);
+  if (infix != std::end(kInfixes)) return *infix;
+  if (spelling == "!=") fail_on(spelling, "there is no operator '!='; write (a == b) == 0");
+  if (spelling.ends_with('=')) {
+    fail_on(spelling, "there is no operator '{}'; write (a {} b) + (a == b)", spelling, spelling[0]);
+  }
+  fail_on(spelling, "there is no operator '{}', only {}", spelling,
+          join(kInfixes, " ", [](const Infix& each) { return std::string(each.spelling); }));
+}
+
 }  // namespace
 
 ir::TensorId find_tensor(const Scope& scope, const Syntax& name) {
@@ -109,7 +120,7 @@ Formula::Operand Formula::evaluate_chain(std::span<const Syntax>& rest, int leas
   rest = rest.subspan(1);
   while (!rest.empty()) {
     const std::string_view spelling = rest.front().label;
-    const Infix& infix = *std::ranges::find(kInfixes, spelling, &Infix::spelling);
+    const Infix& infix = find_infix(spelling);
     if (infix.precedence < least_precedence) break;
     std::array operands = {left, evaluate_chain(rest, infix.precedence + 1)};
     if (infix.is_mirrored) std::swap(operands[0], operands[1]);
@@ -144,7 +155,7 @@ Formula::Operand Formula::evaluate_call(const Syntax& call, Arguments& arguments
   fail("there is no function '{}'{}", call.text, did_you_mean(wanted, known));
 }
 
-NodeId Formula::apply(Opcode opcode, std::span<const Operand> operands) {
+Formula::Operand Formula::apply(Opcode opcode, std::span<const Operand> operands) {
   const auto typed =
       std::ranges::find_if(operands, [&](const Operand& operand) { return lane_of(operand).has_value(); });
   const auto is_real = [&](const Operand& operand) { return is_float(type_of(operand)); };
@@ -160,6 +171,7 @@ NodeId Formula::apply(Opcode opcode, std::span<const Operand> operands) {
     }
     node.arguments[i] = node_of(operands[i], lane);
   }
+  if (typed == operands.end() && node.lane == Lane::I32) return Arithmetic{add(node)};
   return add(node);
 }
 
@@ -176,11 +188,13 @@ NodeId Formula::look_up(Arguments& arguments) {
 }
 
 std::optional<Lane> Formula::lane_of(const Operand& operand) const {
-  return std::holds_alternative<Number>(operand) ? std::nullopt : std::optional(ir::lane_of(type_of(operand)));
+  if (std::holds_alternative<Number>(operand) || std::holds_alternative<Arithmetic>(operand)) return std::nullopt;
+  return ir::lane_of(type_of(operand));
 }
 
 ElementType Formula::type_of(const Operand& operand) const {
   if (const auto* number = std::get_if<Number>(&operand)) return number->natural_type();
+  if (std::holds_alternative<Arithmetic>(operand)) return ElementType::I32;
   if (const auto* view = std::get_if<ir::View>(&operand)) return builder_.type(*view);
   const ir::Node& node = all_.expression[std::get<NodeId>(operand)];
   return node.opcode == Opcode::Core ? cores_[node.value].type : ir::element_type(node.lane);
@@ -193,7 +207,19 @@ NodeId Formula::node_of(const Operand& operand, Lane lane_of_a_number) {
   if (const auto* view = std::get_if<ir::View>(&operand)) {
     return add({Opcode::Side, {}, side_index(*view), ir::lane_of(builder_.type(*view))});
   }
+  if (const auto* arithmetic = std::get_if<Arithmetic>(&operand)) return redo_in(lane_of_a_number, arithmetic->node);
   return std::get<NodeId>(operand);
+}
+
+// An operation that the lane lacks, such as a shift of floats, stays in i32 and has its result converted.
+NodeId Formula::redo_in(Lane lane, NodeId arithmetic) {
+  ir::Node node = all_.expression[arithmetic];
+  if (node.lane == lane) return arithmetic;
+  if (ir::is_rescale(node.opcode) || !works_in(node.opcode, lane)) return add({Opcode::Convert, {arithmetic}, 0, lane});
+  if (node.opcode == Opcode::Constant && lane == Lane::F32) node.value = ir::from_float(static_cast<float>(node.value));
+  for (NodeId& argument : std::span(node.arguments).first(arity(node.opcode))) argument = redo_in(lane, argument);
+  node.lane = lane;
+  return add(node);
 }
 
 // A number or a tensor is one node, however often it is written.
@@ -216,7 +242,12 @@ ir::Value Formula::side_index(const ir::View& view) {
 // A declared shape with as many elements as the value reshapes it, and any other is broadcast to.
 ir::TensorId Formula::store(const Operand& value, const Declared& declared, const Shape& over) {
   const ElementType type = declared.element.value_or(type_of(value));
-  const NodeId result = node_of(value, ir::lane_of(type));
+  const Lane lane = ir::lane_of(type);
+  if (lane_of(value).value_or(lane) != lane) {
+    fail("the value is {}, which cannot be stored as {}; convert with {}(...)", name(type_of(value)), name(type),
+         name(lane));
+  }
+  const NodeId result = node_of(value, lane);
   ir::Operator op = all_;
   ir::keep_only_what_leads_to(result, op);
 

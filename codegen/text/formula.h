@@ -20,7 +20,12 @@ ir::TensorId find_tensor(const Scope& scope, const Syntax& name);
 
 class Formula {
  public:
-  using Operand = std::variant<Number, ir::View, ir::NodeId>;
+  // Operations on whole numbers alone. They are in i32 until they meet another lane, which they take as a number does.
+  struct Arithmetic {
+    ir::NodeId node = 0;
+  };
+
+  using Operand = std::variant<Number, Arithmetic, ir::View, ir::NodeId>;
 
   // The tensors between its steps get names that start with `name`.
   Formula(ir::Graph& graph, const Scope& scope, const std::string& name);
@@ -47,13 +52,14 @@ class Formula {
   Operand evaluate(const Syntax& syntax);
   Operand evaluate_chain(std::span<const Syntax>& rest, int least_precedence);
   Operand evaluate_call(const Syntax& call, Arguments& arguments);
-  ir::NodeId apply(ir::Opcode opcode, std::span<const Operand> operands);
+  Operand apply(ir::Opcode opcode, std::span<const Operand> operands);
   ir::NodeId convert(const Operand& operand, ir::Lane lane);
   ir::NodeId look_up(Arguments& arguments);
 
   std::optional<ir::Lane> lane_of(const Operand& operand) const;
   ElementType type_of(const Operand& operand) const;
   ir::NodeId node_of(const Operand& operand, ir::Lane lane_of_a_number);
+  ir::NodeId redo_in(ir::Lane lane, ir::NodeId arithmetic);
   ir::NodeId add(const ir::Node& node);
   ir::Value side_index(const ir::View& view);
 

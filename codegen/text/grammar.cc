@@ -151,7 +151,9 @@ const x3::rule<class ListTag> list = "list";
 const x3::rule<class LabelTag> label = "label";
 
 const auto close = on(eps, &Tree::close);
-const auto binary_operator = lit("<<") | ">>" | "==" | char_(std::string("*/+<>-"));
+// Those of C and Python that the format lacks are read too, so that the error can name them.
+const auto foreign_operator = lit("<=") | ">=" | "!=" | "&&" | "||" | "**" | "//" | char_(std::string("%&|^"));
+const auto binary_operator = lit("<<") | ">>" | "==" | foreign_operator | char_(std::string("*/+<>-"));
 
 const auto label_def = &(word >> '=' >> !lit('=')) >> on(word, &Tree::label) >> '=';
 const auto call_def = &(word >> '(') >> on(word, &Tree::open<Kind::Call>) >> '(' >>

@@ -198,6 +198,8 @@ TEST_CASE("a free batch is 1, and any other free dimension must be given") {
   m.tensor("image").shape = {1, 1, 1, 1};
   m.tensor("image").shape_signature = {-1, -1, -1, 1};
   CHECK_CONTAINS(error_importing(m.serialize()), "'image' is [-1, -1, -1, 1], where -1 is free: give its shape");
+  CHECK_CONTAINS(error_importing(m.serialize(), {.shapes = {{"Image", {1, 8, 8, 1}}}}),
+                 "--shape: the model has no input 'Image'; it has 'image'");
   const ir::Graph graph = parse_model(m.serialize(), "m", {.shapes = {{"image", {3, 12, 20, 1}}}, .outputs = {"pool"}});
   CHECK(graph[graph.outputs[0]].type.shape == Shape{3, 6, 10, 16});
   CHECK_CONTAINS(error_importing(m.serialize(), {.shapes = {{"image", {3, 12, 20, 1}}}}),

@@ -1,6 +1,7 @@
 #include "codegen/import/onnx/declarations.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "codegen/import/onnx/schema.pb.h"
 #include "codegen/import/onnx/tensors.h"
@@ -31,6 +32,15 @@ std::string spell(const proto::Declaration& declaration) {
                   if (is_fixed(dimension)) return std::to_string(dimension.extent());
                   return has_symbol(dimension) ? dimension.symbol() : "?";
                 }));
+}
+
+// "1x3x<height>x<width>"
+std::string spell_option(const proto::Declaration& declaration, const Shape& shape) {
+  return join(std::views::iota(0, dimensions(declaration).size()), "x", [&](int axis) {
+    const Dimension& dimension = dimensions(declaration)[axis];
+    if (shape[axis] != kFree) return std::to_string(shape[axis]);
+    return format("<{}>", has_symbol(dimension) ? dimension.symbol() : "?");
+  });
 }
 
 }  // namespace
@@ -69,7 +79,7 @@ Shape Declarations::shape_of_input(const proto::Declaration& input) const {
   if (!shape->empty() && shape->front() == kFree) shape->front() = 1;
   if (std::ranges::count(*shape, kFree) > 0) {
     fail("its shape is {}; fix the free dimensions with --shape {}={}", spell(input), input.name(),
-         join(*shape, "x", [](int64_t extent) { return extent == kFree ? "N" : std::to_string(extent); }));
+         spell_option(input, *shape));
   }
   return *shape;
 }

@@ -7,6 +7,7 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include "codegen/import/names.h"
 #include "codegen/import/onnx/operators.h"
 #include "codegen/import/onnx/schema.pb.h"
 #include "codegen/import/onnx/scope.h"
@@ -29,6 +30,9 @@ class Importer {
   }
 
   Draft run() {
+    std::vector<std::string> names(scope_.inputs().size());
+    std::ranges::transform(scope_.inputs(), names.begin(), &proto::Declaration::name);
+    check_names_of_shapes(options_, names);
     for (const proto::Declaration* input : scope_.inputs()) {
       with_context(format("input '{}'", input->name()), [&] { add_input(*input); });
     }
@@ -136,13 +140,6 @@ class Importer {
       }
     }
     if (!gap.outputs.empty()) draft_.gaps.push_back(std::move(gap));
-  }
-
-  // An entry is a name, or several with commas between them.
-  static bool is_listed(const std::vector<std::string>& entries, const std::string& name) {
-    return std::ranges::any_of(entries, [&](const std::string& entry) {
-      return format(",{},", entry).find(format(",{},", name)) != std::string::npos;
-    });
   }
 
   bool is_asked_for(const std::string& name) const {

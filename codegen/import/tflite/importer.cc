@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "codegen/import/names.h"
 #include "codegen/import/tflite/operators.h"
 #include "support/base/text.h"
 
@@ -59,7 +60,11 @@ class SubgraphImporter {
         tensors_(import.file, import.model, subgraph_, import.draft.graph) {}
 
   void add_inputs() {
-    for (const int32_t index : to_vector(subgraph_.inputs())) {
+    const std::vector<int32_t> inputs = to_vector(subgraph_.inputs());
+    std::vector<std::string> names(inputs.size());
+    std::ranges::transform(inputs, names.begin(), [&](int32_t index) { return tensors_.name(index); });
+    check_names_of_shapes(import_.options, names);
+    for (const int32_t index : inputs) {
       try {
         const ir::TensorId id = tensors_.arrive(index, input_shape(index));
         import_.draft.graph.inputs.push_back(id);

@@ -197,6 +197,36 @@ TEST_CASE("operators bind as in C, and a number takes its neighbour's lane") {
   CHECK(evaluate("y = table([10, 20, 30], [2, -1, 9])") == "i32[3] 30 10 30");
 }
 
+TEST_CASE("arithmetic on whole numbers takes a lane as one number does") {
+  CHECK(evaluate("y = [3.0] * (1/2)") == "f32[1] 1.5");
+  CHECK(evaluate("y = f32(1/2)") == "f32[] 0.5");
+  CHECK(evaluate("y: f32 = -(1/2)") == "f32[] -0.5");
+  CHECK(evaluate("y = sqrt(1/4) + 1/(1 << 2)") == "f32[] 0.75");
+  CHECK(evaluate("y = i64(1 << 40)") == "i64[] 1099511627776");
+  CHECK(evaluate("y = 7/2") == "i32[] 3");
+  CHECK(evaluate("y = f32(i32(a)) + a where a = 7/2") == "f32[] 6.5");
+  check_round_trip(parse("input x: f32[2]\ny = x * (1/2) + (1 << 3) + f32(i32(7/2))\noutput y"));
+}
+
+TEST_CASE("what the errors advise gives the wanted values") {
+  CHECK(evaluate("y: i8 = i32([0.26, 99] * 10)") == "i8[2] 3 127");
+  CHECK(evaluate("y = (a > 0) + (a == 0) where a = [-1, 0, 1, nan]") == "f32[4] 0 1 1 0");
+  CHECK(evaluate("y = (a == 0) == 0 where a = [-1, 0, nan]") == "f32[3] 1 0 1");
+}
+
+TEST_CASE("a clamp whose bounds cross reads back") {
+  check_round_trip(parse("input x: f32[2]\ny = clamp(x, 6, 0)\noutput y"));
+}
+
+TEST_CASE("a long axis is refused before its positions are listed") {
+  const auto on_long_axis = [](std::string_view value) {
+    return error_of([&] { parse(format("input x: i8[2, 200000000]\ny = {}\noutput y", value)); });
+  };
+  CHECK_CONTAINS(on_long_axis("argmax(x)"), "a list of 200000000 positions, and the limit is 16777216");
+  CHECK_CONTAINS(on_long_axis("pad(x, [0, 1], reflect)"), "a list of 200000002 positions");
+  CHECK(on_long_axis("pad(x, [[0, 1], 0], edge)") == "");
+}
+
 TEST_CASE("a declared shape reshapes or broadcasts") {
   CHECK(evaluate("y: i32[2, 2] = [1, 2, 3, 4]") == "i32[2, 2] 1 2 3 4");
   CHECK(evaluate("y: i32[2, 2] = [1, 2]") == "i32[2, 2] 1 2 1 2");
@@ -288,7 +318,12 @@ TEST_CASE("an error has a line, a column and a caret") {
       {"y = 1e99", "3:5: error: 1e99 is outside the range of f32"},
       {"y = f32(x) * x", "3:12: error: multiply needs f32 here, not i8; convert with f32(...)"},
       {"y = exp(x)", "3:5: error: exp does not work on i32"},
-      {"y: f32 = x", "3:1: error: its result is i32, which cannot be stored as f32"},
+      {"y: f32 = x", "3:1: error: the value is i8, which cannot be stored as f32; convert with f32(...)"},
+      {"y: i8 = f32(x) * 10", "3:1: error: the value is f32, which cannot be stored as i8; convert with i32(...)"},
+      {"y = x >= 0", "3:7: error: there is no operator '>='; write (a > b) + (a == b)"},
+      {"y = x + 1 <= 0", "3:11: error: there is no operator '<='; write (a < b) + (a == b)"},
+      {"y = x != 0", "3:7: error: there is no operator '!='; write (a == b) == 0"},
+      {"y = x % 2", "3:7: error: there is no operator '%', only == < > << >> + - * /"},
       {"y: i8[2] = x", "3:1: error: the value has the shape [1, 2, 2, 1], not [2]"},
       {"y = maxmum(x, 0)", "3:5: error: there is no function 'maxmum'; did you mean 'maximum'?"},
       {"y = clamp(x, 0)", "3:5: error: clamp takes 3 arguments in order, not 2"},

@@ -7,6 +7,7 @@
 #include "codegen/import/onnx/operators/reductions.h"
 #include "codegen/import/onnx/tensors.h"
 #include "codegen/lower/movement.h"
+#include "codegen/lower/positions.h"
 #include "codegen/lower/shapes.h"
 
 namespace npu::onnx {
@@ -19,6 +20,7 @@ Value spread(Builder& builder, const Value& numbers, const Shape& shape, int64_t
   if (element_count(numbers.shape) == 1) return numbers;
   const int along = lower::resolve_axis(axis, shape.size());
   if (block > 0) {
+    lower::expect_listable(shape[along]);
     Shape blocks = axes_between(0, shape[along]);
     for (int64_t& position : blocks) position /= block;
     return plain(lower::pick(builder, elements(builder, numbers), along, blocks));

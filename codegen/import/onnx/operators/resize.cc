@@ -6,6 +6,7 @@
 
 #include "codegen/import/onnx/operators.h"
 #include "codegen/lower/movement.h"
+#include "codegen/lower/positions.h"
 #include "codegen/lower/shapes.h"
 
 namespace npu::onnx {
@@ -152,6 +153,7 @@ View filter(Node& node, const View& image, int stored_axis, const Axis& axis, co
     return is_cubic ? cubic_weight(distance, coefficient) : std::max(1 - distance, 0.0F);
   };
   const int reach = static_cast<int>(radius);
+  lower::expect_listable(std::ssize(places) * 2 * reach);
   std::vector<float> totals(places.size());
   for (size_t i = 0; i < places.size(); ++i) {
     for (int tap = 1 - reach; tap <= reach; ++tap) totals[i] += weigh(places[i], tap);
