@@ -4,7 +4,9 @@ npu_library(npu_highway_runner
   SOURCES host/highway/host_compiler.cc host/highway/runner.cc host/highway/team.cc
   USES npu_cache npu_highway)
 target_compile_definitions(npu_highway_runner PRIVATE NPU_HIGHWAY_INCLUDE_DIR="${NPU_HIGHWAY_INCLUDE_DIR}")
-npu_library(npu_emulator_runner SOURCES host/npu_runner.cc host/npu_writes.cc USES npu_backend npu_emu)
+npu_library(npu_emulator_runner
+  SOURCES host/kernels_alone.cc host/npu_runner.cc host/npu_writes.cc
+  USES npu_backend npu_emu npu_reference)
 npu_library(npu_cuda_runner
   SOURCES
     host/cuda/compile.cc

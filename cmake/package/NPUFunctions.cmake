@@ -54,6 +54,8 @@ function(_npu_model_arguments variable)
   _npu_append_each(arguments --state ${arg_STATES})
   _npu_append_each(arguments --precision ${arg_PRECISION})
   _npu_append_each(arguments --rounding ${arg_ROUNDING})
+  _npu_make_absolute(arg_INCLUDE_DIRECTORIES)
+  _npu_append_each(arguments -I ${arg_INCLUDE_DIRECTORIES})
   foreach(kernel IN LISTS arg_KERNELS)
     if(NOT kernel MATCHES "^(.+)=([^=,]+),([^=,]+)$")
       message(FATAL_ERROR "KERNELS takes NAME=kernel.s,spec.nir, not '${kernel}'")
@@ -64,6 +66,13 @@ function(_npu_model_arguments variable)
     list(APPEND arguments --kernel "${CMAKE_MATCH_1}=${files}")
   endforeach()
   set(${variable} ${arguments} ${arg_OPTIONS} PARENT_SCOPE)
+endfunction()
+
+# Sets `variable` to a command that must follow each one with a DEPFILE. For Makefiles, CMake adds a depfile's list to
+# the target's older ones, so a file that is gone would keep the target out of date for ever. Without its cache, it
+# reads the depfiles afresh.
+function(_npu_forget_dependencies variable target)
+  set(${variable} ${CMAKE_COMMAND} -E rm -f CMakeFiles/${target}.dir/compiler_depend.internal PARENT_SCOPE)
 endfunction()
 
 # The sources are also C++, for a project that has no C.
@@ -121,7 +130,7 @@ endfunction()
 macro(_npu_name_keywords)
   set(image_values NAME SECTION MAX_IMAGE MAX_ARENA MAX_STATE)
   set(model_values MODEL CPU PRECISION ROUNDING)
-  set(model_lists SHAPES CUT_INPUTS CUT_OUTPUTS STATES KERNELS OPTIONS)
+  set(model_lists SHAPES CUT_INPUTS CUT_OUTPUTS STATES KERNELS INCLUDE_DIRECTORIES OPTIONS)
 endmacro()
 
 macro(_npu_require keyword)
@@ -132,16 +141,25 @@ endmacro()
 
 function(npu_add_model target)
   _npu_name_keywords()
-  _npu_parse_arguments(STRIP_LAYERS "${model_values};${image_values}" "${model_lists}")
+  _npu_parse_arguments(STRIP_LAYERS "${model_values};${image_values};ARENA_LIMIT;SCRATCHPAD_LIMIT" "${model_lists}")
   _npu_require(MODEL)
+  get_property(check GLOBAL PROPERTY "_NPU_CHECK_OF_MISSING_${target}")
+  if(check)
+    message(FATAL_ERROR "npu_add_check(${check} MODEL ${target}) must come after npu_add_model(${target} ...)")
+  endif()
   _npu_model_arguments(model)
   list(GET model 0 model_file)
+  set(limits "")
+  _npu_append_each(limits --arena-limit ${arg_ARENA_LIMIT})
+  _npu_append_each(limits --scratchpad-limit ${arg_SCRATCHPAD_LIMIT})
 
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/npu/${target})
   set(executable ${folder}/${target}.elf)
   file(MAKE_DIRECTORY ${folder})
+  _npu_forget_dependencies(forget ${target})
   add_custom_command(OUTPUT ${executable}
-    COMMAND NPU::npu-cc ${model} -o ${executable} --depfile ${executable}.d
+    COMMAND NPU::npu-cc ${model} ${limits} -o ${executable} --depfile ${executable}.d
+    COMMAND ${forget}
     DEPENDS NPU::npu-cc ${model_file}
     DEPFILE ${executable}.d
     COMMENT "Compiling the NPU model ${target}"
@@ -151,15 +169,17 @@ function(npu_add_model target)
 endfunction()
 
 # Sets `variable` to the object that `source` is assembled into.
-function(_npu_assemble variable source folder)
+function(_npu_assemble variable target source folder)
   # Sources in two folders may have one name.
   cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE relative)
   cmake_path(GET source FILENAME name)
   string(MD5 hash "${relative}")
   string(SUBSTRING ${hash} 0 8 hash)
   set(object ${folder}/${hash}-${name}.o)
+  _npu_forget_dependencies(forget ${target})
   add_custom_command(OUTPUT ${object}
     COMMAND NPU::npu-as -g ${ARGN} ${source} -o ${object} -MF ${object}.d
+    COMMAND ${forget}
     DEPENDS NPU::npu-as ${source}
     DEPFILE ${object}.d
     COMMENT "Assembling ${relative}"
@@ -186,7 +206,7 @@ function(npu_add_program target)
   foreach(source IN LISTS arg_SOURCES)
     set(object ${source})
     if(NOT source MATCHES "\\.[oa]$")
-      _npu_assemble(object ${source} ${folder} ${options})
+      _npu_assemble(object ${target} ${source} ${folder} ${options})
     endif()
     list(APPEND objects ${object})
   endforeach()
@@ -197,8 +217,10 @@ function(npu_add_program target)
   _npu_append_each(options -L ${script_folder} ${arg_INCLUDE_DIRECTORIES})
   _npu_append_each(options -T ${arg_SCRIPT})
   set(executable ${folder}/${target}.elf)
+  _npu_forget_dependencies(forget ${target})
   add_custom_command(OUTPUT ${executable}
     COMMAND NPU::npu-ld ${objects} ${options} -o ${executable} --dependency-file ${executable}.d
+    COMMAND ${forget}
     DEPENDS NPU::npu-ld ${objects} ${arg_SCRIPT}
     DEPFILE ${executable}.d
     COMMENT "Linking the NPU program ${target}"
@@ -218,6 +240,9 @@ function(npu_add_check name)
     endif()
     list(POP_FRONT arguments)
     list(PREPEND arguments ${model})
+  elseif(NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${arg_MODEL}")
+    # It may be a file that the build makes, or a target that is added too late.
+    set_property(GLOBAL PROPERTY "_NPU_CHECK_OF_MISSING_${arg_MODEL}" ${name})
   endif()
 
   _npu_make_absolute(arg_INPUTS)

@@ -13,6 +13,10 @@
 namespace npu {
 namespace {
 
+constexpr std::string_view kHowToName =
+    "; a supported operator goes by its name, not its kind, and 'npu-cc MODEL -O0 -o model.nir' writes each name as "
+    "an @source or a result's";
+
 // An operator of the model, as the tensors around it.
 struct Site {
   std::string name;
@@ -107,7 +111,8 @@ class Splicer {
       names.push_back(quote == std::string::npos ? kind : kind.substr(quote + 1, kind.size() - quote - 2));
     }
     for (const ir::Operator& op : graph_.operators) llvm::append_range(names, op.sources);
-    fail("--kernel: the model needs no operator '{}'{}", kernel_.name, did_you_mean(kernel_.name, names));
+    const std::string guess = did_you_mean(kernel_.name, names);
+    fail("--kernel: the model needs no operator '{}'{}", kernel_.name, guess.empty() ? kHowToName : guess);
   }
 
   // A call finds its tensors by name, and one that a lowering made may share its name with others.

@@ -44,6 +44,12 @@ std::string describe(const Port& port) {
   return text;
 }
 
+// Ports are bound by position. One name in common may be chance, but all of them are not.
+bool is_shuffled(std::span<const Port> declared, std::span<const Port> wanted) {
+  return std::ranges::is_permutation(declared, wanted, {}, &Port::name, &Port::name) &&
+         !std::ranges::equal(declared, wanted, {}, &Port::name, &Port::name);
+}
+
 }  // namespace
 
 bool KernelTensors::is_needed() const {
@@ -140,6 +146,13 @@ void check_kernel_ports(std::string_view kind, std::span<const Port> declared, s
     fail_at(path, "declares {} {}{}, but the operator '{}' has {}{}{}", declared.size(), kind,
             declared.size() == 1 ? "" : "s", call.name, wanted.size(), wanted.empty() ? "" : ": ",
             join(wanted, ", ", describe));
+  }
+  if (is_shuffled(declared, wanted)) {
+    const auto quote = [](const Port& port) { return format("'{}'", port.name); };
+    fail_at(
+        path,
+        "declares its {}s as {}, but the operator '{}' has them as {}; ports go by position, so reorder or rename them",
+        kind, join(declared, ", ", quote), call.name, join(wanted, ", ", quote));
   }
   for (size_t i = 0; i < declared.size(); ++i) {
     const bool both_are_quantized = declared[i].quantization && wanted[i].quantization;

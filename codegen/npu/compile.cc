@@ -36,18 +36,21 @@ Bytes compile_to_executable(const ir::Graph& graph, const isa::Cpu& cpu, const O
   return link::link_one(compile_to_object(graph, cpu, options), std::string(kProgramName));
 }
 
-std::vector<std::string> list_kernel_includes(const ir::Graph& graph, const isa::Cpu& cpu) {
+std::vector<std::string> survey_kernels(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options,
+                                        Diagnostics& diagnostics) {
   std::set<std::string> paths;
   for (const ir::KernelCall& kernel : graph.kernels) paths.insert(kernel.path);
   std::set<std::string> files;
   for (const std::string& path : paths) {
-    for (const std::string& file : read_routine(path, cpu).includes) files.insert(file);
+    const Routine routine = read_routine(path, cpu, options.include_folders);
+    files.insert(routine.includes.begin(), routine.includes.end());
+    for (const Diagnostic& warning : routine.warnings) diagnostics.add(warning);
   }
   return {files.begin(), files.end()};
 }
 
-MappedExecutable compile_to_mapped_executable(const ir::Graph& graph, const isa::Cpu& cpu) {
-  const Program program = compile_to_program(graph, cpu, {});
+MappedExecutable compile_to_mapped_executable(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options) {
+  const Program program = compile_to_program(graph, cpu, options);
   Listing listing = print_assembly(program, Constants::Included);
   std::erase_if(listing.operators, [&](const OperatorLines& op) { return op.output >= std::ssize(graph.tensors); });
   return {link::link_one(assemble_listing(program, listing, true), std::string(kProgramName)), listing.operators};

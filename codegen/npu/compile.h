@@ -7,6 +7,7 @@
 #include "codegen/ir/graph.h"
 #include "codegen/npu/options.h"
 #include "isa/lib/cpu.h"
+#include "support/base/diagnostic.h"
 
 namespace npu::backend {
 
@@ -14,8 +15,9 @@ std::string compile_to_assembly(const ir::Graph& graph, const isa::Cpu& cpu, con
 Bytes compile_to_object(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options = {});
 Bytes compile_to_executable(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options = {});
 
-// The files that the graph's hand-written kernels include.
-std::vector<std::string> list_kernel_includes(const ir::Graph& graph, const isa::Cpu& cpu);
+// Assembles each hand-written kernel once, for its warnings, and returns the files that they include.
+std::vector<std::string> survey_kernels(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options,
+                                        Diagnostics& diagnostics);
 
 // What a rolling buffer holds of its tensor during one stripe.
 struct Window {
@@ -42,6 +44,6 @@ struct MappedExecutable {
 
 constexpr std::string_view kProgramName = "<compiled model>";  // The assembly's name, there and in errors.
 
-MappedExecutable compile_to_mapped_executable(const ir::Graph& graph, const isa::Cpu& cpu);
+MappedExecutable compile_to_mapped_executable(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options = {});
 
 }  // namespace npu::backend

@@ -72,7 +72,7 @@ std::string KernelWriter::text() const {
 
 KernelWriter::Kernel& KernelWriter::find_kernel(const std::string& path) {
   if (const auto known = kernels_.find(path); known != kernels_.end()) return known->second;
-  Kernel& kernel = kernels_[path] = {read_routine(path, cpu_)};
+  Kernel& kernel = kernels_[path] = {read_routine(path, cpu_, include_folders_)};
   std::map<SpaceId, int64_t> used_bytes;
   const std::vector<object::Section>& sections = kernel.routine.object.sections;
   for (SectionId id = 0; id < sections.size(); ++id) {

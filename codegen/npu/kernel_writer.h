@@ -14,7 +14,8 @@ namespace npu::backend {
 
 class KernelWriter {
  public:
-  explicit KernelWriter(const isa::Cpu& cpu) : cpu_(cpu) {}
+  KernelWriter(const isa::Cpu& cpu, const std::vector<std::string>& include_folders)
+      : cpu_(cpu), include_folders_(include_folders) {}
 
   // Returns the label to call.
   std::string add(const Call& call);
@@ -32,6 +33,7 @@ class KernelWriter {
   void write_entry(const std::string& label, const Routine& routine, const std::string& start);
 
   const isa::Cpu& cpu_;
+  const std::vector<std::string>& include_folders_;
   std::map<std::string, Kernel> kernels_;  // By path.
   int calls_ = 0;
   int64_t scratchpad_bytes_ = 0;

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "support/data/tensor_type.h"
 
@@ -20,6 +21,7 @@ struct Options {
   std::optional<int64_t> arena_limit;
   std::optional<int64_t> scratchpad_limit;
   std::map<std::string, LayerChoices> layers;  // By the name of a layer, or of one of the model's operators in it.
+  std::vector<std::string> include_folders;    // For hand-written kernels.
 };
 
 }  // namespace npu::backend

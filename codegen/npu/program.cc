@@ -115,7 +115,7 @@ Program build_program(const ir::Graph& graph, const isa::Cpu& cpu, const Options
   // A kernel would write over the cache.
   if (calls.empty())
     cache_tensors(program.graph, find_worth_caching(program.graph, work, machine), resident_bytes, program.homes);
-  make_tasks(program, limits, work, scratchpad_bytes, run);
+  make_tasks(program, limits, options, work, scratchpad_bytes, run);
   return program;
 }
 

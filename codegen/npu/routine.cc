@@ -162,14 +162,18 @@ class Converter {
 
 }  // namespace
 
-Routine read_routine(const std::string& path, const isa::Cpu& cpu) {
+Routine read_routine(const std::string& path, const isa::Cpu& cpu, const std::vector<std::string>& include_folders) {
   Diagnostics diagnostics;
-  assemble::Result result = assemble::assemble({path, read_file(path).text()},
-                                               {.cpu = cpu, .cpu_is_fixed = true, .debug_lines = true}, diagnostics);
+  assemble::Result result = assemble::assemble(
+      {path, read_file(path).text()},
+      {.cpu = cpu, .cpu_is_fixed = true, .debug_lines = true, .include_folders = include_folders}, diagnostics);
   // The linker is who finds undefined symbols, and buffers that overflow the chip together.
-  link::link_one(object::write_elf(result.object), path);
+  Bytes program = link::link_one(object::write_elf(result.object), path);
 
-  Routine routine = {.object = std::move(result.object), .includes = std::move(result.files_read)};
+  Routine routine = {.object = std::move(result.object),
+                     .includes = std::move(result.files_read),
+                     .warnings = diagnostics.all(),
+                     .program = std::move(program)};
   find_entry(routine, path);
   Converter(routine, path).convert();
   return routine;

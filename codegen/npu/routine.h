@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "asm/object/object.h"
+#include "support/base/diagnostic.h"
 
 namespace npu::backend {
 
@@ -19,9 +20,11 @@ struct Routine {
   std::set<isa::RegisterId> registers_read;
   int spare_event = 0;  // No engine of the routine waits for it.
   std::vector<std::string> includes;
+  std::vector<Diagnostic> warnings;
+  Bytes program;  // The source as an executable of its own.
 };
 
 // Errors name the source's own lines.
-Routine read_routine(const std::string& path, const isa::Cpu& cpu);
+Routine read_routine(const std::string& path, const isa::Cpu& cpu, const std::vector<std::string>& include_folders);
 
 }  // namespace npu::backend

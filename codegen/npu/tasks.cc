@@ -22,8 +22,13 @@ constexpr double kLayersPerCycle = 16;
 // Compiles the work in order.
 class TaskMaker {
  public:
-  TaskMaker(Program& program, const Limits& limits, int64_t scratchpad_bytes, size_t layers, Run run)
-      : program_(program), limits_(limits), scratchpad_bytes_(scratchpad_bytes), run_(run), kernels_(program.cpu) {
+  TaskMaker(Program& program, const Limits& limits, const Options& options, int64_t scratchpad_bytes, size_t layers,
+            Run run)
+      : program_(program),
+        limits_(limits),
+        scratchpad_bytes_(scratchpad_bytes),
+        run_(run),
+        kernels_(program.cpu, options.include_folders) {
     budget_.instruction_cycles = static_cast<double>(layers) / kLayersPerCycle;
   }
 
@@ -177,9 +182,10 @@ void prefetch_constants(std::vector<Task>& tasks) {
 
 }  // namespace
 
-void make_tasks(Program& program, const Limits& limits, std::span<const Work> work, int64_t scratchpad_bytes, Run run) {
+void make_tasks(Program& program, const Limits& limits, const Options& options, std::span<const Work> work,
+                int64_t scratchpad_bytes, Run run) {
   const auto is_layer = [](const Work& each) { return std::holds_alternative<Layer>(each); };
-  TaskMaker maker(program, limits, scratchpad_bytes, std::ranges::count_if(work, is_layer), run);
+  TaskMaker maker(program, limits, options, scratchpad_bytes, std::ranges::count_if(work, is_layer), run);
   for (const Work& each : work) std::visit([&](const auto& kind) { maker.add(kind); }, each);
   maker.finish();
   prefetch_constants(program.tasks);

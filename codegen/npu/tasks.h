@@ -12,6 +12,7 @@ namespace npu::backend {
 using Work = std::variant<Layer, StripedLayers, ir::Operator, Call>;  // The operator is a move or a gather.
 
 // The program's homes are chosen. Staging has what they leave of the first `scratchpad_bytes`.
-void make_tasks(Program& program, const Limits& limits, std::span<const Work> work, int64_t scratchpad_bytes, Run run);
+void make_tasks(Program& program, const Limits& limits, const Options& options, std::span<const Work> work,
+                int64_t scratchpad_bytes, Run run);
 
 }  // namespace npu::backend

@@ -27,6 +27,8 @@ cl::list<std::string> states("state", cl::value_desc("OUT=IN"), ours,
                              cl::desc("Feed an output back as the next sample's input"));
 cl::list<std::string> kernels("kernel", cl::value_desc("NAME=kernel.s,spec.nir"), ours,
                               cl::desc("Run this on the NPU in place of an operator, and its specification elsewhere"));
+cl::list<std::string> include_folders("I", cl::Prefix, cl::value_desc("FOLDER"), ours,
+                                      cl::desc("Look here for what hand-written assembly includes"));
 cl::opt<Precision> precision("precision", cl::desc("What float layers multiply"), cl::init(Precision::F32), ours,
                              cl::values(clEnumValN(Precision::F32, "f32", "The model's own numbers (the default)"),
                                         clEnumValN(Precision::BF16, "bf16", "Those rounded to bfloat16")));
@@ -58,6 +60,10 @@ KernelOption parse_kernel(const std::string& text) {
   const auto [name, path] = before.rsplit('=');
   if (name.empty() || path.empty() || specification.empty()) {
     throw UsageError(format("--kernel takes NAME=kernel.s,spec.nir, not '{}'", text));
+  }
+  if (path.ends_with_insensitive(".nir") || specification.ends_with_insensitive(".s")) {
+    throw UsageError(format(
+        "--kernel takes the kernel first and then its specification, as in NAME=kernel.s,spec.nir, not '{}'", text));
   }
   return {name.str(), path.str(), specification.str()};
 }
@@ -100,6 +106,8 @@ PassOptions chosen_pass_options() {
   }
   return {.fuses = !no_fuse, .after_each = print_if_chosen};
 }
+
+std::vector<std::string> chosen_include_folders() { return include_folders; }
 
 Model read_chosen_model(const std::string& path) {
   Model model = {.files = {path}};

@@ -19,5 +19,6 @@ Model read_chosen_model(const std::string& path);
 
 ImportOptions chosen_import_options();
 PassOptions chosen_pass_options();
+std::vector<std::string> chosen_include_folders();
 
 }  // namespace npu

@@ -88,18 +88,20 @@ report::Remarks remarks_for_target(const ir::Graph& graph, const isa::Cpu& cpu, 
   return target == Target::Cuda ? report::remarks_for_cuda(graph) : report::Remarks();
 }
 
-ExitStatus compile(Diagnostics& /*diagnostics*/) {
+ExitStatus compile(Diagnostics& diagnostics) {
   if (lists_operators) {
     print(report::list_operators());
     return ExitStatus::Success;
   }
   check_usage();
-  const NpuRequest request = chosen_npu_request(target == Target::Npu);
+  NpuRequest request = chosen_npu_request(target == Target::Npu);
+  request.options.include_folders = chosen_include_folders();
   check_output(request);
   const PassOptions passes = chosen_pass_options();
   const isa::Cpu cpu = isa::chosen_cpu();
   Model model = read_chosen_model(model_path);
-  if (target == Target::Npu) llvm::append_range(model.files, backend::list_kernel_includes(model.graph, cpu));
+  if (target == Target::Npu)
+    llvm::append_range(model.files, backend::survey_kernels(model.graph, cpu, request.options, diagnostics));
   std::vector<std::string> sources = isa::with_cpu_file(model.files);
   std::erase(sources, "-");
   check_destinations(sources);

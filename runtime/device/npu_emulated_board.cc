@@ -88,12 +88,14 @@ void npu_emulated_board_destroy(NpuBoard* board) {
 }
 
 void npu_emulated_board_connect(NpuBoard* board, void (*handler)(void*), void* argument) {
+  if (board == nullptr) return;
   board_of(board->context).handler = handler;
   board_of(board->context).argument = argument;
   board->wait_for_interrupt = npu::firmware::wait_for_interrupt;
 }
 
 const char* npu_emulated_board_message(NpuBoard* board) {
+  if (board == nullptr) return "";
   auto& emulated = board_of(board->context);
   emulated.message = npu::render(emulated.device.findings(), npu::firmware::kName);
   return emulated.message.c_str();

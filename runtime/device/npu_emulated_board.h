@@ -13,6 +13,7 @@ extern "C" {
 struct NpuBoard;
 
 // `cpu` is what `-mcpu` takes, or null for the default. If that fails, it says why on standard error and gives null.
+// Every function here takes that null, and `npu_open` finds no device on it.
 // Boards share nothing, so each may have a thread of its own.
 struct NpuBoard* npu_emulated_board_create(const char* cpu);
 void npu_emulated_board_destroy(struct NpuBoard* board);

@@ -108,7 +108,7 @@ struct Npu {
   struct NpuReport report;   // Of the latest run, however it ended.
 };
 
-// Finds the NPU and resets it. The board must outlive it.
+// Finds the NPU and resets it. The board must outlive it. A null one has no device.
 enum NpuResult npu_open(struct Npu* npu, const struct NpuBoard* board);
 
 // Checks an image where it lies, in flash or in RAM. `bytes` may be those of a whole slot.

@@ -78,6 +78,7 @@ enum NpuResult npu_load(struct NpuModel* model, const struct Npu* npu, const voi
   const struct NpuBoard* board = npu->board;
   model->image = NULL;
   model->board = board;
+  if (board == NULL) return kNpuNoDevice;
 
   const enum NpuResult result = check_format(header, bytes);
   if (result != kNpuSuccess) return result;

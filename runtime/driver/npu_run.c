@@ -121,7 +121,8 @@ enum NpuResult npu_open(struct Npu* npu, const struct NpuBoard* board) {
   npu->board = board;
   npu->job = NULL;
   npu->report.layer = "";
-  return read_register(board, kNpuIdentityRegister) == kNpuIdentity ? npu_reset(npu) : kNpuNoDevice;
+  if (board == NULL || read_register(board, kNpuIdentityRegister) != kNpuIdentity) return kNpuNoDevice;
+  return npu_reset(npu);
 }
 
 enum NpuResult npu_run(struct Npu* npu, const struct NpuJob* job, uint32_t timeout_microseconds) {
@@ -131,6 +132,7 @@ enum NpuResult npu_run(struct Npu* npu, const struct NpuJob* job, uint32_t timeo
 
 enum NpuResult npu_start(struct Npu* npu, const struct NpuJob* job) {
   const struct NpuBoard* board = npu->board;
+  if (board == NULL) return kNpuNoDevice;
   if (npu->job != NULL) return kNpuBusy;
   if (job->instance->image == NULL) return kNpuNotAnImage;
   const enum NpuResult result = check_tensors(board, job);
@@ -159,6 +161,7 @@ enum NpuResult npu_poll(struct Npu* npu) {
 
 enum NpuResult npu_wait(struct Npu* npu, uint32_t timeout_microseconds) {
   const struct NpuBoard* board = npu->board;
+  if (npu->job == NULL) return kNpuNoRun;
   const uint32_t start = microseconds_since(board, 0);
   for (;;) {
     // The clock is read first, so that a caller who was preempted does not give up on a run that has ended.
@@ -170,10 +173,13 @@ enum NpuResult npu_wait(struct Npu* npu, uint32_t timeout_microseconds) {
   }
 }
 
-void npu_handle_interrupt(const struct Npu* npu) { write_register(npu->board, kNpuInterruptRegister, 0); }
+void npu_handle_interrupt(const struct Npu* npu) {
+  if (npu->board != NULL) write_register(npu->board, kNpuInterruptRegister, 0);
+}
 
 enum NpuResult npu_reset(struct Npu* npu) {
   const struct NpuBoard* board = npu->board;
+  if (board == NULL) return kNpuNoDevice;
   const uint32_t start = microseconds_since(board, 0);
   write_register(board, kNpuCommandRegister, kNpuReset);
   for (;;) {

@@ -52,7 +52,7 @@ void expect_ports(std::string_view kind, std::span<const PlacedPort> placed, std
 
 std::unique_ptr<Runner> make_npu_runner(const ir::Graph& graph, const RunOptions& options) {
   const std::string& name = options.cpu.configuration.name;
-  const backend::MappedExecutable compiled = backend::compile_to_mapped_executable(graph, options.cpu);
+  const backend::MappedExecutable compiled = backend::compile_to_mapped_executable(graph, options.cpu, options.npu);
   return std::make_unique<NpuRunner>(parse_executable(compiled.bytes, name), name, options, graph, compiled.operators);
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "codegen/npu/options.h"
 #include "codegen/passes/options.h"
 #include "emu/emulator.h"
 #include "isa/lib/cpu.h"
@@ -20,6 +21,7 @@ struct RunOptions {
   int threads = 1;
   bool sanitize = true;
   PassOptions passes;
+  backend::Options npu;
 };
 
 // A tensor as a run really stored it, dense and in its own type.

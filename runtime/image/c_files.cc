@@ -124,9 +124,15 @@ std::string to_c_source(const Image& image, std::string_view name, std::string_v
 
 #include <stdint.h>
 
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "An NPU image is for a little-endian CPU"
+#endif
+
 /* Define this to place and align the image in another compiler's words. */
 #ifndef {1}_IMAGE_ATTRIBUTES
-#ifdef __GNUC__
+#if defined(__GNUC__) && defined(__APPLE__) /* Mach-O has no such names for sections. */
+#define {1}_IMAGE_ATTRIBUTES __attribute__((aligned({4})))
+#elif defined(__GNUC__)
 #define {1}_IMAGE_ATTRIBUTES __attribute__((section({3}), aligned({4})))
 #else
 #define {1}_IMAGE_ATTRIBUTES _Alignas({4})

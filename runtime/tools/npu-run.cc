@@ -3,10 +3,12 @@
 
 #include <llvm/Support/JSON.h>
 
+#include "codegen/npu/compile.h"
 #include "codegen/tools/model_options.h"
 #include "emu/report.h"
 #include "isa/lib/cpu_option.h"
 #include "runtime/host/accuracy.h"
+#include "runtime/host/kernels_alone.h"
 #include "runtime/host/survey.h"
 #include "runtime/host/targets.h"
 #include "runtime/host/timing.h"
@@ -62,7 +64,7 @@ void write_report(double seconds, Runner& runner, const Batch& inputs, const std
              }));
 }
 
-void run_model() {
+void run_model(Diagnostics& diagnostics) {
   if (model_path.getNumOccurrences() == 0) throw UsageError("no MODEL was given");
   if (target_name.getNumOccurrences() == 0) throw UsageError("no --target was given");
   const Target& target = find_target(target_name);
@@ -70,8 +72,10 @@ void run_model() {
   std::vector<double> times(value_within(repeats, {1, kMaxRepeats}));
   const int period = value_within(reset_period, {1, std::numeric_limits<int>::max()});
 
-  const Model model = read_chosen_model(model_path);
+  Model model = read_chosen_model(model_path);
   const ir::Graph& graph = model.graph;
+  if (target.is_npu())
+    llvm::append_range(model.files, backend::survey_kernels(graph, options.cpu, options.npu, diagnostics));
   const std::vector<std::string> sources = match_paths(graph.ports(graph.inputs), input_paths, "--input");
   Batch all_inputs = read_batch(graph.ports(graph.inputs), sources, "--input");
   const std::vector<Port> results = graph.ports(graph.outputs);
@@ -87,6 +91,9 @@ void run_model() {
   const std::unique_ptr<Runner> runner = target.prepare(graph, options);
   if (const auto obstacle = runner->obstacle())
     fail("the model compiles for {}, but cannot run here: {}", target.name, *obstacle);
+  if (target.is_npu()) {
+    for (const Batch& batch : inputs) run_kernels_alone(graph, batch, options);
+  }
   for (double& seconds : times) {
     for (size_t i = 0; i < inputs.size(); ++i) {
       seconds += timed_run(*runner, inputs[i], outputs[i]) * static_cast<double>(inputs[i].samples) / samples;
@@ -100,8 +107,8 @@ void run_model() {
   if (accuracy) print(format("accuracy: {}\n", to_string(*accuracy)));
 }
 
-ExitStatus run(Diagnostics& /*diagnostics*/) {
-  list_targets ? print(survey_targets(run_options())) : run_model();
+ExitStatus run(Diagnostics& diagnostics) {
+  list_targets ? print(survey_targets(run_options())) : run_model(diagnostics);
   return ExitStatus::Success;
 }
 

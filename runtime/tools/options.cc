@@ -24,7 +24,11 @@ cl::opt<bool> no_sanitize("no-sanitize", cl::desc("On the NPU, do not look for r
 }  // namespace
 
 RunOptions run_options() {
-  return {isa::chosen_cpu(), value_within(threads, {1, kMaxThreads}), !no_sanitize, chosen_pass_options()};
+  return {isa::chosen_cpu(),
+          value_within(threads, {1, kMaxThreads}),
+          !no_sanitize,
+          chosen_pass_options(),
+          {.include_folders = chosen_include_folders()}};
 }
 
 int value_within(const cl::opt<int>& option, Interval range) {

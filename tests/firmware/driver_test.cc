@@ -379,6 +379,21 @@ TEST_CASE("a handler can take the result itself, and is not interrupted as it do
   CHECK(npu_poll(&bench.npu) == kNpuNoRun);
 }
 
+TEST_CASE("a board that could not be made has no device, whatever is asked of it") {
+  Bench bench;
+  Npu npu{};
+  NpuModel model{};
+  const NpuJob job{};
+  npu_emulated_board_connect(nullptr, nullptr, nullptr);
+  CHECK(npu_open(&npu, nullptr) == kNpuNoDevice);
+  CHECK(npu_load(&model, &npu, bench.image.data(), bench.image.size()) == kNpuNoDevice);
+  CHECK(npu_run(&npu, &job, 1) == kNpuNoDevice);
+  CHECK(npu_wait(&npu, 1) == kNpuNoRun);
+  npu_handle_interrupt(&npu);
+  CHECK(npu_reset(&npu) == kNpuNoDevice);
+  CHECK(std::string_view(npu_emulated_board_message(nullptr)).empty());
+}
+
 TEST_CASE("a board with no NPU, or one that never obeys, is reported") {
   NpuBoard board{.write_register = [](void*, uint32_t, uint32_t) {},
                  .microseconds = [](void* clock) { return *static_cast<uint32_t*>(clock) += 1000; }};

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "codegen/import/import.h"
+#include "codegen/npu/compile.h"
 #include "codegen/tools/model_options.h"
 #include "runtime/check/dumps.h"
 #include "runtime/check/inputs.h"
@@ -102,6 +103,8 @@ std::vector<Report> check_model(Diagnostics& diagnostics) {
   if (given(program_path, dump_specs) && !given(target_names)) targets.resize(1);
 
   auto [graph, sources] = read_chosen_model(model_path);
+  if (std::ranges::any_of(targets, &Target::is_npu))
+    llvm::append_range(sources, backend::survey_kernels(graph, options.cpu, options.npu, diagnostics));
   Case test = {model_path, std::move(graph)};
   test.inputs = given(input_paths, expected_paths, dump_specs)
                     ? read_arrays(test.graph.ports(test.graph.inputs), input_paths, sources)
@@ -118,7 +121,7 @@ std::vector<Report> check_model(Diagnostics& diagnostics) {
   const std::optional<Verdict> first_bad = bad == report.verdicts.end() ? std::nullopt : std::optional(*bad);
   if (given(program_path)) {
     const auto runner =
-        make_program_runner(read_program(program_path, options.cpu, diagnostics), program_path, test.graph, options);
+        make_program_runner(read_program(program_path, options, diagnostics), program_path, test.graph, options);
     report.verdicts.push_back(checker.judge_outputs("program", *runner));
   }
   if (!dumps.empty()) report.verdicts.push_back(judge_dumps(checker.standard(), dumps));
