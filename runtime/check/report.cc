@@ -14,6 +14,9 @@ namespace {
 
 namespace json = llvm::json;
 
+constexpr std::string_view kJsonStart = "{\n  \"checks\": [";
+constexpr std::string_view kJunitStart =
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"npu-check\">\n";
 constexpr std::string_view kOutcomeNames[] = {"agrees", "differs", "skipped", "failed"};
 
 std::string format_table(std::span<const Verdict> verdicts) {
@@ -148,7 +151,7 @@ std::string format_json(std::span<const Report> reports) {
 }
 
 std::string format_junit(std::span<const Report> reports) {
-  std::string text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"npu-check\">\n";
+  std::string text(kJunitStart);
   for (const Report& report : reports) {
     const auto count = [&](Outcome outcome) { return std::ranges::count(report.verdicts, outcome, &Verdict::outcome); };
     append(text, "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n",
@@ -160,5 +163,7 @@ std::string format_junit(std::span<const Report> reports) {
   }
   return text + "</testsuites>\n";
 }
+
+bool is_report(std::string_view text) { return text.starts_with(kJsonStart) || text.starts_with(kJunitStart); }
 
 }  // namespace npu::runtime

@@ -22,4 +22,7 @@ std::string format_for_people(const Report& report);
 std::string format_json(std::span<const Report> reports);
 std::string format_junit(std::span<const Report> reports);
 
+// Whether one of those two wrote the text.
+bool is_report(std::string_view text);
+
 }  // namespace npu::runtime

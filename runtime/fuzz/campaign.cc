@@ -42,9 +42,10 @@ class Runs {
   explicit Runs(const Campaign& campaign) : campaign_(campaign), coverage_(configurations_of(campaign.cpus)) {
     for (const runtime::Target& target : campaign.targets) {
       for (const isa::Cpu& cpu : std::span(campaign.cpus).first(target.is_npu() ? campaign.cpus.size() : 1)) {
-        Tally& tally =
-            tallies_.emplace_back(Tally{target, campaign.options, {std::string(target.name), Outcome::Agrees}});
+        Tally& tally = tallies_.emplace_back(
+            Tally{target, campaign.options, {std::string(target.name), Outcome::Agrees, "exact"}});
         tally.options.cpu = cpu;
+        if (target.is_npu()) tally.total.device = cpu.configuration.name;
       }
     }
   }

@@ -12,6 +12,7 @@ namespace {
 
 static_assert(std::size(ir::kCoreNames) == std::variant_size_v<ir::Core>);
 
+constexpr size_t kNamedGaps = 8;
 constexpr std::string_view kState = "state";
 constexpr std::string_view kLarge = "tensors over the scratchpad";
 
@@ -77,6 +78,7 @@ std::string Coverage::report() const {
     }
     text += "\n\n";
   }
+  if (gaps.size() > kNamedGaps) return text + format("Not covered: the {} whose count is 0.\n", gaps.size());
   return text + (gaps.empty() ? "All of these were covered.\n" : format("Not covered: {}.\n", join(gaps, ", ")));
 }
 

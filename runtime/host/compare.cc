@@ -15,7 +15,7 @@ std::string locate(const Port& port, int64_t index) {
 
 void compare_arrays(const Port& port, const Bytes& got, const Bytes& expected, double tolerance, Mismatch& mismatch) {
   ensure(got.size() == expected.size());
-  mismatch.total_bytes += std::ssize(got);
+  mismatch.total += std::ssize(got) / byte_size(port.type.element);
   if (got == expected) return;
   const ElementType type = port.type.element;
   const int64_t size = byte_size(type);
@@ -26,8 +26,7 @@ void compare_arrays(const Port& port, const Bytes& got, const Bytes& expected, d
     mismatch.largest = std::fmax(mismatch.largest, value.distance_to(wanted));
     if (mismatch.first.empty())
       mismatch.first = format("{} is {}, not {}", locate(port, i), value.spell(), wanted.spell());
-    for (int64_t byte = i * size; byte < (i + 1) * size; ++byte)
-      mismatch.differing_bytes += got[byte] != expected[byte];
+    ++mismatch.differing;
   }
 }
 
@@ -55,7 +54,7 @@ Shape position_of(int64_t index, const Shape& shape) {
 }
 
 std::string to_string(const Mismatch& mismatch) {
-  return format("{} of {} bytes differ; {}", mismatch.differing_bytes, mismatch.total_bytes, mismatch.first);
+  return format("{} of {} elements differ; {}", mismatch.differing, mismatch.total, mismatch.first);
 }
 
 std::optional<Mismatch> compare(std::span<const Port> ports, const Batch& got, const Batch& expected,
@@ -64,7 +63,7 @@ std::optional<Mismatch> compare(std::span<const Port> ports, const Batch& got, c
   for (size_t i = 0; i < ports.size(); ++i) {
     compare_arrays(ports[i], got.arrays[i].data, expected.arrays[i].data, tolerance, mismatch);
   }
-  return mismatch.differing_bytes > 0 ? std::optional(mismatch) : std::nullopt;
+  return mismatch.differing > 0 ? std::optional(mismatch) : std::nullopt;
 }
 
 }  // namespace npu::runtime

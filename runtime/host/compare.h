@@ -28,8 +28,8 @@ class Number {
 Shape position_of(int64_t index, const Shape& shape);
 
 struct Mismatch {
-  int64_t differing_bytes = 0;
-  int64_t total_bytes = 0;
+  int64_t differing = 0;
+  int64_t total = 0;
   double largest = 0;
   std::string first;  // "'logits'[0, 3] of sample 2 is -5, not 7".
 };

@@ -4,6 +4,7 @@
 // claim, and is checked where it is first used.
 #pragma once
 
+#include <cstring>
 #include <string_view>
 #include <vector>
 
@@ -15,8 +16,12 @@ namespace npu::tflite {
 
 // FlatBuffers gives a null pointer for a list that the file leaves out. These two take that as an empty one.
 template <typename T>
+  requires std::is_arithmetic_v<T>
 std::vector<T> to_vector(const flatbuffers::Vector<T>* list) {
-  return list == nullptr ? std::vector<T>() : std::vector<T>(list->begin(), list->end());
+  std::vector<T> items(flatbuffers::VectorLength(list));
+  // The verifier aligns a list to four bytes only, which is too little to load a long in place.
+  if (!items.empty()) std::memcpy(items.data(), list->Data(), items.size() * sizeof(T));
+  return items;
 }
 
 template <typename T>

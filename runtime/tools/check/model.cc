@@ -4,6 +4,7 @@
 #include "codegen/import/import.h"
 #include "codegen/npu/compile.h"
 #include "codegen/tools/model_options.h"
+#include "isa/lib/cpu_option.h"
 #include "runtime/check/dumps.h"
 #include "runtime/check/inputs.h"
 #include "runtime/check/program.h"
@@ -89,6 +90,32 @@ std::optional<std::string> explain_mismatch(const Case& test, const Standard& st
       compare(ports, standard.outputs(), expected.outputs).value().largest);
 }
 
+Verdict check_program(const Case& test, const Checker& checker, const RunOptions& options, Diagnostics& diagnostics) {
+  Executable program = read_program(program_path, options, diagnostics);
+  if (isa::chosen_configuration() && program.configuration != options.cpu.configuration) {
+    fail_at(program_path, "built for {}, but {} was chosen", program.configuration.name,
+            options.cpu.configuration.name);
+  }
+  return checker.judge_outputs("program", *make_program_runner(std::move(program), program_path, test.graph, options));
+}
+
+// The model is cut at the dumped tensors. Otherwise an importer may keep them in another layout, or not at all.
+Verdict check_dumps(const Case& test, std::span<const Dump> dumps, const RunOptions& options) {
+  ImportOptions cut = chosen_import_options();
+  cut.outputs.clear();
+  for (const Dump& dump : dumps) cut.outputs.push_back(dump.tensor);
+  const ir::Graph graph = with_context("--dump cuts the model", [&] { return import_model(model_path, cut); });
+
+  const std::vector<Port> given_ports = test.graph.ports(test.graph.inputs);
+  Batch inputs = {test.inputs.samples, test.inputs.has_sample_dimension};
+  for (const Port& port : graph.ports(graph.inputs)) {
+    const auto place = std::ranges::find(given_ports, port.name, &Port::name);
+    if (place == given_ports.end()) fail("--dump needs the input '{}', which --outputs has cut away", port.name);
+    inputs.arrays.push_back(test.inputs.arrays[place - given_ports.begin()]);
+  }
+  return judge_dumps(Standard(graph, inputs, options), dumps);
+}
+
 }  // namespace
 
 bool has_model_options() {
@@ -119,18 +146,14 @@ std::vector<Report> check_model(Diagnostics& diagnostics) {
   for (const Target& target : targets) report.verdicts.push_back(checker.judge(target));
   const auto bad = std::ranges::find_if(report.verdicts, &Verdict::is_bad);
   const std::optional<Verdict> first_bad = bad == report.verdicts.end() ? std::nullopt : std::optional(*bad);
-  if (given(program_path)) {
-    const auto runner =
-        make_program_runner(read_program(program_path, options, diagnostics), program_path, test.graph, options);
-    report.verdicts.push_back(checker.judge_outputs("program", *runner));
-  }
-  if (!dumps.empty()) report.verdicts.push_back(judge_dumps(checker.standard(), dumps));
+  if (given(program_path)) report.verdicts.push_back(check_program(test, checker, options, diagnostics));
+  if (!dumps.empty()) report.verdicts.push_back(check_dumps(test, dumps, options));
   if (expected && !hold_to(*expected, checker.standard(), report.verdicts)) {
     if (const auto reason = explain_mismatch(test, checker.standard(), *expected, options))
       report.notes.push_back(*reason);
   }
   if (given(reduce_folder) && !first_bad)
-    report.notes.emplace_back("no target differs from the reference, so there is nothing to reduce");
+    report.notes.emplace_back("--reduce shrinks only what npu, highway or cuda gets wrong, and here that is nothing");
 
   print(format_for_people(report));
   if (given(reduce_folder) && first_bad) reduce_to_files(test, *first_bad, options, sources);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Parallel.h>
 
 #include "isa/lib/cpu_option.h"
@@ -41,25 +42,50 @@ void fail_idle_targets(Report& report) {
   }
 }
 
-}  // namespace
+void write_reports(std::span<const Report> reports) {
+  if (given(json_path)) write_file(json_path, format_json(reports));
+  if (given(junit_path)) write_file(junit_path, format_junit(reports));
+}
 
-ExitStatus run_check(Diagnostics& diagnostics) {
+// An earlier run's report must not stand for one that stopped short. That may be before it is known which files are
+// read, so nothing but a report is replaced.
+void report_early_end(const std::vector<Diagnostic>& errors) {
+  for (const std::string& path : {json_path.getValue(), junit_path.getValue()}) {
+    if (llvm::sys::fs::is_regular_file(path) && !is_report(read_file(path).text())) return;
+  }
+  write_reports(std::array{Report{model_path, {{.target = "npu-check", .errors = errors}}}});
+}
+
+std::vector<Report> run_chosen_mode(Diagnostics& diagnostics) {
   if (given(graph_count) == given(model_path)) throw UsageError("give either a model or --fuzz");
   if (has_model_options() && has_campaign_options()) {
     throw UsageError(
         "--fuzz and --shard go with none of --input, --expect, --atol, --samples, --program, --dump and a model");
   }
   if (given(jobs)) llvm::parallel::strategy = llvm::hardware_concurrency(value_within(jobs, {1, kMaxJobs}));
+  return given(graph_count) ? check_random_graphs() : check_model(diagnostics);
+}
 
-  std::vector<Report> reports = given(graph_count) ? check_random_graphs() : check_model(diagnostics);
+}  // namespace
+
+ExitStatus run_check(Diagnostics& diagnostics) {
+  std::vector<Report> reports;
+  try {
+    reports = run_chosen_mode(diagnostics);
+  } catch (const Error& error) {
+    report_early_end(error.diagnostics());
+    throw;
+  } catch (const std::exception& error) {
+    report_early_end({{Severity::Error, {}, error.what()}});
+    throw;
+  }
   if (given(target_names)) fail_idle_targets(reports.front());
   for (const Report& report : reports) {
     for (const Verdict& verdict : report.verdicts) {
       for (const Diagnostic& error : verdict.errors) diagnostics.add(error);
     }
   }
-  if (given(json_path)) write_file(json_path, format_json(reports));
-  if (given(junit_path)) write_file(junit_path, format_junit(reports));
+  write_reports(reports);
   return std::ranges::any_of(reports, &Report::has_bad_verdict) ? ExitStatus::Failure : ExitStatus::Success;
 }
 
