@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "codegen/lower/quantized/scaling.h"
 #include "support/arithmetic/scalar.h"
 #include "tests/harness/testing.h"
 
@@ -41,6 +42,16 @@ TEST_CASE("float functions are within a millionth") {
               return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
             },
             1) < 1e-6);
+}
+
+TEST_CASE("an activation with no upper bound lets the greatest i64 through") {
+  ir::Graph graph;
+  Builder builder(graph, "test");
+  const View x = builder.constant("x", {ElementType::I64, {3}}, Shape{-5, 7, INT64_MAX});
+  const auto relu = [](Term term) {
+    return quantized::activate(term, {.type = ElementType::I64, .activation = quantized::Activation::Relu});
+  };
+  CHECK(builder.integers(builder.map("y", ElementType::I64, relu, x)) == Shape{0, 7, INT64_MAX});
 }
 
 TEST_CASE("exp at the ends of its range") {

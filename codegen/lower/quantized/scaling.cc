@@ -61,7 +61,8 @@ Term activate(Term x, const Result& result) {
   const Interval whole = value_range(result.type);
   const auto quantize = [&](float real) {
     const double steps = std::round(real / result.quantization.scale);  // The quotient is a float first.
-    return static_cast<int64_t>(std::clamp<double>(steps + result.quantization.zero_point, whole.min, whole.max));
+    const double stored = std::max<double>(steps + result.quantization.zero_point, whole.min);
+    return stored < static_cast<double>(whole.max) ? static_cast<int64_t>(stored) : whole.max;
   };
   const auto [low, high] = bounds_of(result.activation);
   const Interval kept = {quantize(low), quantize(high)};
