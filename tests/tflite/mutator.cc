@@ -89,6 +89,23 @@ class Mutator {
   Random& random_;
 };
 
+// A file may name a union's type and leave out its value, which the generated code cannot write again.
+void drop_hollow_unions(schema::ModelT& model) {
+  const auto drop = [](auto& choice) {
+    if (choice.value == nullptr) choice.Reset();
+  };
+  for (const auto& subgraph : model.subgraphs) {
+    for (const auto& op : subgraph->operators) drop(op->options);
+    for (const auto& tensor : subgraph->tensors) {
+      if (!tensor->sparsity) continue;
+      for (const auto& dimension : tensor->sparsity->levels) {
+        drop(dimension->segments);
+        drop(dimension->indices);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Bytes serialize(const schema::ModelT& model) {
@@ -100,6 +117,7 @@ Bytes serialize(const schema::ModelT& model) {
 Bytes mutate(ByteSpan file, Random& random) {
   schema::ModelT model;
   verified_model(file).UnPackTo(&model);
+  drop_hollow_unions(model);
   for (int64_t count = random.between(1, 3); count > 0; --count) Mutator(model, random).run();
   return serialize(model);
 }
