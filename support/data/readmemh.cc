@@ -19,8 +19,8 @@ class WordReader {
     if (digits.size() % 2 != 0 || !llvm::tryGetFromHex(digits, word) || word.empty()) {
       fail("'{}' is not whole bytes in hexadecimal", one_line(token.take_front(32)));
     }
-    if (words_++ > 0 && word.size() * (words_ - 1) != bytes_.size())
-      fail("this word is not as wide as those before it");
+    if (word.size() * words_ != bytes_.size()) fail("this word is not as wide as those before it");
+    ++words_;
     bytes_.insert(bytes_.end(), word.rbegin(), word.rend());
   }
 
