@@ -26,12 +26,12 @@ Copy to_copy(const ir::Piece& piece, const ir::Operator& op) {
 }
 
 // Follows a chain of tensors inside each other to its end, and shortens it for the next time.
-Storage resolve(std::vector<Storage>& storage, ir::TensorId id) {
+void resolve(std::vector<Storage>& storage, ir::TensorId id) {
   Storage place = storage[id];
   while (storage[place.owner].owner != place.owner) {
     place = {storage[place.owner].owner, place.offset_bytes + storage[place.owner].offset_bytes};
   }
-  return storage[id] = place;
+  storage[id] = place;
 }
 
 }  // namespace

@@ -232,7 +232,7 @@ void Checker::run_plainly(Runner& runner, Verdict& verdict) const {
 bool hold_to(const Expectation& expected, const Standard& standard, std::span<Verdict> verdicts) {
   const std::vector<Port> ports = standard.graph().ports(standard.graph().outputs);
   const std::optional<Mismatch> mismatch = compare(ports, standard.outputs(), expected.outputs, expected.tolerance);
-  const bool is_exact = !compare(ports, standard.outputs(), expected.outputs);
+  const bool is_exact = !mismatch && (expected.tolerance == 0 || !compare(ports, standard.outputs(), expected.outputs));
   bool is_first = true;
   for (Verdict& verdict : verdicts) {
     if (verdict.outcome != Outcome::Agrees) continue;

@@ -10,16 +10,11 @@
 namespace npu::testing {
 namespace {
 
-template <typename T>
-void extend(std::vector<T>& list, const auto& more) {
-  list.insert(list.end(), more.begin(), more.end());
-}
-
 std::vector<Sweep> all_sweeps() {
   std::vector<Sweep> sweeps;
-  extend(sweeps, lowered_sweeps());
-  extend(sweeps, raw_sweeps());
-  extend(sweeps, shared_sweeps());
+  for (const std::span<const Sweep> kind : {lowered_sweeps(), raw_sweeps(), shared_sweeps()}) {
+    sweeps.insert(sweeps.end(), kind.begin(), kind.end());
+  }
   return sweeps;
 }
 
