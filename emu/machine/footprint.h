@@ -8,29 +8,42 @@ namespace npu::emu {
 
 class Footprint {
  public:
+  // Runs at even distances, which rise and do not touch.
+  struct Series {
+    Interval first_run;
+    isa::StridedRange::Repeat runs;
+  };
+
   // The range is not empty, and lies inside a memory.
   Footprint(int64_t address, const isa::StridedRange& range);
+  Footprint(const Interval& run) : first_(run.min), bytes_(run.max - run.min + 1) {}
 
   int64_t first() const { return first_; }
   int64_t run_count() const { return repeats_[0].count * repeats_[1].count * repeats_[2].count; }
 
-  // Calls `visit(Interval)` for each run.
-  template <typename Visit>
-  void for_each_run(const Visit& visit) const {
+  void for_each_series(const auto& visit) const {
     for (int64_t k = 0; k < repeats_[2].count; ++k) {
       for (int64_t j = 0; j < repeats_[1].count; ++j) {
-        int64_t first = first_ + k * repeats_[2].stride + j * repeats_[1].stride;
-        for (int64_t i = 0; i < repeats_[0].count; ++i, first += repeats_[0].stride) {
-          visit(Interval{first, first + bytes_ - 1});
-        }
+        const int64_t first = first_ + k * repeats_[2].stride + j * repeats_[1].stride;
+        visit(Series{{first, first + bytes_ - 1}, repeats_[0]});
       }
     }
+  }
+
+  // Calls `visit(Interval)` for each run.
+  void for_each_run(const auto& visit) const {
+    for_each_series([&](const Series& series) {
+      for (int64_t i = 0; i < series.runs.count; ++i) {
+        const int64_t offset = i * series.runs.stride;
+        visit(Interval{series.first_run.min + offset, series.first_run.max + offset});
+      }
+    });
   }
 
  private:
   int64_t first_;
   int64_t bytes_;
-  std::array<isa::StridedRange::Repeat, 3> repeats_;  // By rising stride.
+  std::array<isa::StridedRange::Repeat, 3> repeats_;  // By rising stride, and then those that repeat nothing.
 };
 
 }  // namespace npu::emu

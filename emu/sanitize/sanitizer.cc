@@ -16,10 +16,9 @@ std::string_view verb(bool writes) { return writes ? "writes" : "reads"; }
 
 }  // namespace
 
-Sanitizer::Sanitizer(const Program& program) : program_(program), bounds_(program), ordering_(program.isa()) {
+Sanitizer::Sanitizer(const Program& program)
+    : program_(program), bounds_(program), ordering_(program.isa()), shadows_(program.isa().spaces.size()) {
   const Executable& executable = program.executable;
-  const isa::Isa& isa = program.isa();
-  while (shadows_.size() < isa.spaces.size()) shadows_.emplace_back(isa.engines.size());
   const auto written_by_host = [&](uint32_t address, int64_t bytes) {
     if (bytes > 0) shadows_[kGlobalSpace].writes.assign(addresses_of(address, bytes), {Stamp::kHost});
   };
@@ -36,44 +35,60 @@ void Sanitizer::retire(const Operation& operation, std::span<const Access> acces
     if (const std::optional<Reliance> reliance = ordering_.signal(stamp)) suspect_stand_in(operation, *reliance);
   }
   for (const Access& access : accesses) {
-    if (access.writes || access.is_constant) continue;
-    access.footprint.for_each_run([&](const Interval& run) { check_read(stamp, access.space, run); });
+    if (!access.writes && !access.is_constant) check_read(stamp, access.space, access.footprint);
   }
   for (const Access& access : accesses) {
-    if (access.writes)
-      access.footprint.for_each_run([&](const Interval& run) { check_write(stamp, access.space, run); });
+    if (access.writes) check_write(stamp, access.space, access.footprint);
   }
 }
 
-void Sanitizer::check_read(const Stamp& reader, SpaceId space, const Interval& run) {
+void Sanitizer::check_read(const Stamp& reader, SpaceId space, const Footprint& bytes) {
   Shadow& shadow = shadows_[space];
   const Operation& operation = *reader.operation;
-  const auto is_unordered = [&](const Stamp& other) { return !ordering_.follows(operation.engine, other); };
-  shadow.reads[operation.engine].assign(run, reader);
-  if (!shadow.writes.find(run, [&](const Stamp& writer) { return is_nobody(writer) || is_unordered(writer); })) return;
+  Reads& reads = shadow.reads[operation.engine];
+  reads.stamps.assign(bytes, reader);
+  reads.latest = reader;
 
-  if (const auto write = shadow.writes.find(run, is_unordered)) {
+  const auto is_amiss = [&](const Stamp& writer) {
+    return is_nobody(writer) || !ordering_.follows(operation.engine, writer);
+  };
+  const std::optional<StampMap::Piece> amiss = shadow.writes.find(bytes, is_amiss);
+  if (!amiss) return;
+  if (const auto write = find_unordered(shadow.writes, bytes, operation.engine)) {
     report_race({write->stamp, true}, {reader, false}, space, write->bytes);
   }
   if (!suspicion_.empty()) return;
-  const std::string bytes = describe_bytes(program_, space, shadow.writes.find(run, is_nobody)->bytes);
-  suspicion_ = {{Severity::Error, operation.address, format("reads {}, which nothing has written", bytes)}};
+  suspicion_ = {{Severity::Error, operation.address,
+                 format("reads {}, which nothing has written", describe_bytes(program_, space, amiss->bytes))}};
 }
 
-void Sanitizer::check_write(const Stamp& writer, SpaceId space, const Interval& run) {
+void Sanitizer::check_write(const Stamp& writer, SpaceId space, const Footprint& bytes) {
   Shadow& shadow = shadows_[space];
   const isa::EngineId engine = writer.operation->engine;
-  const auto is_unordered = [&](const Stamp& other) { return !ordering_.follows(engine, other); };
-  for (StampMap& reads : shadow.reads) {
-    if (&reads == &shadow.reads[engine]) continue;
-    if (const auto read = reads.find(run, is_unordered)) {
-      report_race({read->stamp, false}, {writer, true}, space, read->bytes);
-    }
+  if (find_conflict(shadow, bytes, engine)) {
+    // The report is of the first run that has any.
+    bytes.for_each_run([&](const Interval& run) {
+      if (const auto conflict = find_conflict(shadow, run, engine)) {
+        report_race(conflict->touch, {writer, true}, space, conflict->bytes);
+      }
+    });
   }
-  if (const auto write = shadow.writes.find(run, is_unordered)) {
-    report_race({write->stamp, true}, {writer, true}, space, write->bytes);
+  shadow.writes.assign(bytes, writer);
+}
+
+std::optional<Sanitizer::Conflict> Sanitizer::find_conflict(const Shadow& shadow, const Footprint& written,
+                                                            isa::EngineId engine) const {
+  for (const Reads& reads : shadow.reads) {
+    if (ordering_.follows(engine, reads.latest)) continue;
+    if (const auto read = find_unordered(reads.stamps, written, engine)) return {{{read->stamp, false}, read->bytes}};
   }
-  shadow.writes.assign(run, writer);
+  if (const auto write = find_unordered(shadow.writes, written, engine)) return {{{write->stamp, true}, write->bytes}};
+  return std::nullopt;
+}
+
+std::optional<StampMap::Piece> Sanitizer::find_unordered(const StampMap& stamps, const Footprint& bytes,
+                                                         isa::EngineId engine) const {
+  return stamps.find(bytes, [&](const Stamp& other) { return !ordering_.follows(engine, other); });
 }
 
 void Sanitizer::report_race(Touch first, Touch second, SpaceId space, const Interval& bytes) {

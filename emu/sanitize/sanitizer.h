@@ -36,11 +36,15 @@ class Sanitizer {
   void finish(std::span<const int64_t> events);
 
  private:
-  struct Shadow {
-    explicit Shadow(size_t engine_count) : reads(engine_count) {}
+  // Of one engine.
+  struct Reads {
+    StampMap stamps;
+    Stamp latest;  // What follows this follows them all.
+  };
 
+  struct Shadow {
     StampMap writes;
-    std::vector<StampMap> reads;  // By engine.
+    std::array<Reads, Ordering::kMaxEngines> reads;
   };
 
   struct Touch {
@@ -48,15 +52,23 @@ class Sanitizer {
     bool writes = false;
   };
 
-  void check_read(const Stamp& reader, SpaceId space, const Interval& run);
-  void check_write(const Stamp& writer, SpaceId space, const Interval& run);
+  struct Conflict {
+    Touch touch;
+    Interval bytes;
+  };
+
+  void check_read(const Stamp& reader, SpaceId space, const Footprint& bytes);
+  void check_write(const Stamp& writer, SpaceId space, const Footprint& bytes);
+  std::optional<Conflict> find_conflict(const Shadow& shadow, const Footprint& written, isa::EngineId engine) const;
+  std::optional<StampMap::Piece> find_unordered(const StampMap& stamps, const Footprint& bytes,
+                                                isa::EngineId engine) const;
   [[noreturn]] void report_race(Touch first, Touch second, SpaceId space, const Interval& bytes);
   void suspect_stand_in(const Operation& signal, const Reliance& reliance);
 
   const Program& program_;
   Bounds bounds_;
   Ordering ordering_;
-  std::deque<Shadow> shadows_;  // By space.
+  std::vector<Shadow> shadows_;  // By space.
   std::vector<Remark> suspicion_;
 };
 

@@ -1,12 +1,20 @@
-// Which instruction last touched each byte of an address space. Bytes that were touched together are held together, so
-// the cost follows the number of runs and not their length.
+// Which instruction last touched each byte of a 32-bit address space. The space is one block. A block whose bytes have
+// one stamp holds only that; any other is split into 16 parts, which are blocks in turn.
+//
+//   4 KiB  |               mixed               |
+//   256 B  | A | A | mixed | B | B | B | ...   |
+//   16 B           |A|A|B|B|...
+//
+// So time and memory follow the number of runs, and not their length or the size of the space. A strided access goes
+// down the tree once, and from there only to each next run.
 #pragma once
 
 #include <algorithm>
-#include <map>
+#include <memory>
 #include <optional>
 
 #include "emu/machine/code.h"
+#include "emu/machine/footprint.h"
 
 namespace npu::emu {
 
@@ -26,32 +34,86 @@ class StampMap {
     Stamp stamp;
   };
 
-  StampMap() = default;
-  StampMap(const StampMap&) = delete;
-  StampMap& operator=(const StampMap&) = delete;
+  void assign(const Footprint& bytes, const Stamp& stamp);
 
-  void assign(const Interval& bytes, const Stamp& stamp);
-
-  // The first part of `bytes` whose stamp is `wanted`.
-  template <typename Wanted>
-  std::optional<Piece> find(const Interval& bytes, const Wanted& wanted) {
-    for (auto piece = seek(bytes.min); piece->first <= bytes.max; ++piece) {
-      if (!wanted(piece->second)) continue;
-      const Interval part{std::max(bytes.min, piece->first), std::min(bytes.max, std::next(piece)->first - 1)};
-      return Piece{part, piece->second};
-    }
-    return std::nullopt;
+  // The first stretch of `bytes` that has one stamp, and one that is `wanted`.
+  std::optional<Piece> find(const Footprint& bytes, const auto& wanted) const {
+    std::optional<Piece> found;
+    bytes.for_each_series([&](const Footprint::Series& series) {
+      if (found) return;
+      Cursor cursor(series);
+      if (const Stamp* stamp = root_.find(cursor, 0, wanted)) found = piece_from(cursor.rest_of_run(), *stamp);
+    });
+    return found;
   }
 
  private:
-  using Pieces = std::map<int64_t, Stamp>;
-  static constexpr int64_t kBeyondEveryAddress = int64_t{1} << 33;
+  static constexpr int64_t kSpaceBytes = int64_t{1} << 32;
 
-  Pieces::iterator seek(int64_t address);
-  Pieces::iterator split_at(int64_t address);
+  // Goes through the bytes of a series, and then stays beyond the space.
+  class Cursor {
+   public:
+    explicit Cursor(const Footprint::Series& series)
+        : address_(series.first_run.min), run_(series.first_run), runs_(series.runs) {}
 
-  Pieces pieces_ = {{0, {}}, {kBeyondEveryAddress, {}}};  // By first byte; each lasts until the next.
-  Pieces::iterator latest_ = pieces_.begin();
+    int64_t address() const { return address_; }
+    Interval rest_of_run() const { return {address_, run_.max}; }
+
+    void skip_to(int64_t end) {
+      while (run_.max < end) {
+        const int64_t step = --runs_.count > 0 ? runs_.stride : kSpaceBytes;
+        run_ = {run_.min + step, run_.max + step};
+      }
+      address_ = std::max(run_.min, end);
+    }
+
+   private:
+    int64_t address_;
+    Interval run_;
+    isa::StridedRange::Repeat runs_;  // This one, and those to come.
+  };
+
+  // Its functions take a cursor inside the block, which starts at `begin`.
+  template <int64_t kBytes>
+  class Block {
+   public:
+    void assign(Cursor& cursor, int64_t begin, const Stamp& stamp);
+
+    // Stops the cursor at the first byte whose stamp is `wanted`, or else gives null.
+    [[gnu::always_inline]] const Stamp* find(Cursor& cursor, int64_t begin, const auto& wanted) const {
+      if constexpr (kBytes > 1) {
+        if (stamp_.number == kMixed) return find_in_parts(cursor, begin, wanted);
+      }
+      if (wanted(stamp_)) return &stamp_;
+      cursor.skip_to(begin + kBytes);
+      return nullptr;
+    }
+
+   private:
+    template <int64_t>
+    friend class Block;
+
+    static constexpr int64_t kMixed = -2;
+    static constexpr int64_t kParts = 16;
+    static constexpr int64_t kPartBytes = std::max<int64_t>(kBytes / kParts, 1);
+
+    [[gnu::always_inline]] const Stamp* find_in_parts(Cursor& cursor, int64_t begin, const auto& wanted) const {
+      while (cursor.address() < begin + kBytes) {
+        const size_t part = static_cast<size_t>(cursor.address() - begin) / kPartBytes;
+        if (const Stamp* stamp = parts_[part].find(cursor, begin + part * kPartBytes, wanted)) return stamp;
+      }
+      return nullptr;
+    }
+
+    void split();
+
+    Stamp stamp_;
+    std::unique_ptr<Block<kPartBytes>[]> parts_;  // Once made, they are kept for the next time that it is mixed.
+  };
+
+  Piece piece_from(const Interval& bytes, const Stamp& stamp) const;
+
+  Block<kSpaceBytes> root_;
 };
 
 }  // namespace npu::emu

@@ -1,6 +1,7 @@
 // What the sanitizer reports and what it lets be, by hand and against a brute-force search for another timing.
 #include <algorithm>
 
+#include "emu/sanitize/stamp_map.h"
 #include "support/base/text.h"
 #include "tests/emu/run.h"
 
@@ -174,6 +175,57 @@ TEST_CASE("an event that several engines share") {
   CHECK(report_on("DMA_LOAD tile, in, 64; SIGNAL load, 0, count=2; WAIT vector, 0; WAIT store, 0;"
                   "VMOV other, tile, 64; DMA_STORE g, tile, 64")
             .empty());
+}
+
+isa::StridedRange random_range(Random& random) {
+  isa::StridedRange range{random.between(1, random.pick({4, 40, 900}))};
+  for (auto& repeat : range.repeats) {
+    if (random.one_in(2)) repeat = {random.between(1, 6), random.pick({1, 16}) * random.between(-12, 12)};
+  }
+  return range;
+}
+
+// As `StampMap::find`, in a number for each byte from `origin` on.
+std::optional<Interval> find_from(int64_t least, std::span<const int64_t> numbers, int64_t origin,
+                                  const Footprint& bytes) {
+  std::optional<Interval> found;
+  bytes.for_each_run([&](const Interval& run) {
+    for (int64_t byte = run.min; byte <= run.max && !found; ++byte) {
+      if (numbers[byte - origin] < least) continue;
+      found = {byte, byte};
+      while (found->max < run.max && numbers[found->max + 1 - origin] == numbers[byte - origin]) ++found->max;
+    }
+  });
+  return found;
+}
+
+TEST_CASE("the map of stamps finds what an array of them does, at both ends of the space and across its blocks") {
+  constexpr int64_t kBytes = 8192;
+  Random random(1);
+  for (const int64_t origin : {int64_t{0}, (1 << 28) - kBytes / 2, (int64_t{1} << 32) - kBytes}) {
+    const auto random_footprint = [&] {
+      const isa::StridedRange range = random_range(random);
+      const Interval room{-range.extent().min, kBytes - 1 - range.extent().max};
+      return Footprint(origin + random.pick({room.min, room.max, random.between(room.min, room.max)}), range);
+    };
+    StampMap map;
+    std::vector<int64_t> numbers(kBytes, Stamp::kNobody);
+    for (int64_t number = 1; number < 2000; ++number) {
+      const Footprint written = random_footprint();
+      map.assign(written, {number});
+      written.for_each_run(
+          [&](const Interval& run) { std::fill_n(&numbers[run.min - origin], run.max - run.min + 1, number); });
+
+      const Footprint read = random_footprint();
+      const int64_t least = number - random.between(0, 30);
+      const auto piece = map.find(read, [&](const Stamp& stamp) { return stamp.number >= least; });
+      const std::optional<Interval> expected = find_from(least, numbers, origin, read);
+      REQUIRE(piece.has_value() == expected.has_value());
+      if (!piece || !expected) continue;
+      REQUIRE(std::pair(piece->bytes.min, piece->bytes.max) == std::pair(expected->min, expected->max));
+      REQUIRE(piece->stamp.number == numbers[expected->min - origin]);
+    }
+  }
 }
 
 // A short program of random signals, waits and accesses to a few cells of the scratchpad.
