@@ -20,6 +20,7 @@ npu_library(npu_cuda_runner
 npu_library(npu_runtime
   SOURCES
     host/accuracy.cc
+    host/data_set.cc
     host/reference_runner.cc
     host/survey.cc
     host/targets.cc

@@ -6,9 +6,13 @@ npu_library(npu_support
     base/file_pool.cc
     base/format.cc
     base/number.cc
+    base/output_file.cc
+    base/progress.cc
+    base/saved_text.cc
     base/text.cc
     base/tool.cc
     data/batch.cc
+    data/batch_files.cc
     data/npy.cc
     data/readmemh.cc
     data/tensor_type.cc

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/StringRef.h>
-#include <llvm/Support/ConvertUTF.h>
 
 #include "asm/assemble/limits.h"
 #include "support/base/diagnostic.h"
+#include "support/base/saved_text.h"
 
 namespace npu::assemble {
 namespace {
@@ -16,15 +15,6 @@ using Kind = Provenance::Kind;
 
 bool is_expansion(const Provenance& provenance) {
   return provenance.kind == Kind::Macro || provenance.kind == Kind::Iteration;
-}
-
-std::string with_unix_line_ends(std::string_view text) {
-  std::string out;
-  out.reserve(text.size());
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (!text.substr(i).starts_with("\r\n")) out += text[i] == '\r' ? '\n' : text[i];
-  }
-  return out;
 }
 
 }  // namespace
@@ -42,13 +32,7 @@ Text Sources::add(std::string_view chars, const Provenance& provenance) {
 std::string_view Sources::keep(std::string text) { return kept_.emplace_back(std::move(text)); }
 
 std::string_view Sources::normalize(std::string_view saved, std::string_view path) {
-  const llvm::ArrayRef<char> bytes(saved.data(), saved.size());
-  if (std::string utf8; llvm::hasUTF16ByteOrderMark(bytes) && llvm::convertUTF16ToUTF8String(bytes, utf8)) {
-    saved = keep(std::move(utf8));
-  }
-  if (saved.find('\0') != std::string_view::npos) fail_at(path, "this is not a text file: it holds a zero byte");
-  if (saved.starts_with("\xef\xbb\xbf")) saved.remove_prefix(3);
-  return saved.find('\r') == std::string_view::npos ? saved : keep(with_unix_line_ends(saved));
+  return plain_text(saved, kept_.emplace_back(), path);
 }
 
 Excerpt Sources::excerpt(Location location) {

@@ -8,6 +8,7 @@
 #include "codegen/text/formula.h"
 #include "codegen/text/nir.h"
 #include "support/base/in_file.h"
+#include "support/base/saved_text.h"
 #include "support/base/text.h"
 
 namespace npu::nir {
@@ -168,9 +169,9 @@ class Reader {
 
 Diagnostic locate(const Fault& fault, std::string_view text, const std::string& path) {
   const std::string_view before(text.begin(), fault.place.begin());
-  const size_t start = before.find_last_of("\r\n") + 1;
-  const std::string_view line = text.substr(start, text.find_first_of("\r\n", start) - start);
-  const int64_t breaks = std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r'));
+  const size_t start = before.rfind('\n') + 1;
+  const std::string_view line = text.substr(start, text.find('\n', start) - start);
+  const int64_t breaks = std::ranges::count(before, '\n');
   const size_t offset = before.size() - start;
   return {Severity::Error, format("{}:{}:{}", path, breaks + 1, offset + 1), fault.what(),
           underline(line, offset, fault.place.size())};
@@ -178,8 +179,9 @@ Diagnostic locate(const Fault& fault, std::string_view text, const std::string& 
 
 }  // namespace
 
-ir::Graph parse(std::string_view text, const std::string& path, std::vector<std::string>* files) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+ir::Graph parse(std::string_view saved, const std::string& path, std::vector<std::string>* files) {
+  std::string spare;
+  const std::string_view text = plain_text(saved, spare, path);
   try {
     Reader reader(path);
     read_statements(text, [&](const Statement& each) { blame(each.name.text, [&] { reader.take(each); }); });

@@ -8,6 +8,7 @@
 #include "emu/cosim/log.h"
 #include "emu/cosim/written_bytes.h"
 #include "emu/view/describe.h"
+#include "support/base/saved_text.h"
 #include "support/base/text.h"
 
 namespace npu::emu {
@@ -164,11 +165,10 @@ class Comparison {
 
 void compare_log(const Log& expected, std::string_view text, const std::string& path) {
   Comparison comparison(expected);
-  StringRef rest = text;
-  rest.consume_front("\xEF\xBB\xBF");
-  for (int64_t number = 1; !rest.empty(); ++number) {
-    const StringRef line = rest.take_until([](char c) { return c == '\n' || c == '\r'; });
-    rest = rest.substr(line.size() + (rest.substr(line.size()).starts_with("\r\n") ? 2 : 1));
+  std::string spare;
+  int64_t number = 0;
+  for (const StringRef line : llvm::split(plain_text(text, spare, path), '\n')) {
+    ++number;
     const StringRef words = line.split('#').first.trim();
     if (words.empty()) continue;
     const std::string place = format("{}:{}", path, number);

@@ -16,6 +16,7 @@
 #include "support/base/file.h"
 #include "support/base/number.h"
 #include "support/base/tool.h"
+#include "support/data/batch_files.h"
 
 namespace npu {
 namespace {

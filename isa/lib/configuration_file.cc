@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include <llvm/Support/ConvertUTF.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
 #include "isa/lib/configuration.h"
 #include "support/base/diagnostic.h"
 #include "support/base/file.h"
+#include "support/base/saved_text.h"
 #include "support/base/text.h"
 
 namespace npu::isa {
@@ -20,27 +21,14 @@ constexpr size_t kMaxFileBytes = 64 << 10;
 
 std::string read_text(const std::string& path) {
   const FileContents contents = read_file(path);
-  StringRef text = contents.text();
-  if (text.size() > kMaxFileBytes) fail_at(path, "a configuration file has at most {} bytes", kMaxFileBytes);
-  const llvm::ArrayRef<char> bytes(text.data(), text.size());
-  std::string converted;
-  if (llvm::hasUTF16ByteOrderMark(bytes) && llvm::convertUTF16ToUTF8String(bytes, converted)) text = converted;
-  if (text.contains('\0')) fail_at(path, "this is not a text file of settings");
-  text.consume_front("\xef\xbb\xbf");
+  if (contents.text().size() > kMaxFileBytes) fail_at(path, "a configuration file has at most {} bytes", kMaxFileBytes);
+  std::string spare;
+  const StringRef text = plain_text(contents.text(), spare, path);
 
   // Text pasted from a datasheet has no-break spaces.
   llvm::SmallVector<StringRef> parts;
   text.split(parts, "\xc2\xa0");
   return join(parts, " ");
-}
-
-// Takes the first line off `text`. It ends in LF, CRLF or CR.
-StringRef take_line(StringRef& text) {
-  const StringRef line = text.take_front(text.find_first_of("\r\n"));
-  text = text.drop_front(line.size());
-  text.consume_front("\r");
-  text.consume_front("\n");
-  return line;
 }
 
 StringRef without_quotes(StringRef text) {
@@ -61,10 +49,11 @@ Configuration read_configuration_file(const std::string& path, BuiltIn built_in)
   const std::string contents = read_text(path);
   Settings settings(built_in, llvm::sys::path::stem(path).str());
   Diagnostics diagnostics;
-  StringRef text = contents;
-  for (int number = 1; !text.empty(); ++number) {
+  int number = 0;
+  for (const StringRef line : llvm::split(contents, '\n')) {
+    ++number;
     try {
-      read_line(take_line(text), settings);
+      read_line(line, settings);
     } catch (const Error& error) {
       diagnostics.error(format("{}:{}", path, number), "{}", error.diagnostics().front().message);
     }

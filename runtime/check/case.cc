@@ -5,6 +5,7 @@
 #include "codegen/text/nir.h"
 #include "support/base/diagnostic.h"
 #include "support/base/file.h"
+#include "support/data/batch_files.h"
 
 namespace npu::runtime {
 

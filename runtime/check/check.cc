@@ -8,6 +8,7 @@
 #include "runtime/host/compare.h"
 #include "runtime/host/kernels_alone.h"
 #include "runtime/host/timing.h"
+#include "support/base/progress.h"
 #include "support/base/text.h"
 
 namespace npu::runtime {
@@ -157,6 +158,7 @@ void Checker::optimize_once() {
 
 void Checker::try_target(const Target& target, const isa::Cpu& cpu, Verdict& verdict,
                          const Isolation& isolation) const {
+  const ProgressLine progress(format("checking the target {}", target.name));
   RunOptions options = options_;
   options.cpu = cpu;
   const std::unique_ptr<Runner> runner = target.make_runner(optimized_graph_, options);

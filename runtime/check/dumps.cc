@@ -6,6 +6,7 @@
 
 #include "support/base/file.h"
 #include "support/base/text.h"
+#include "support/data/batch_files.h"
 #include "support/data/readmemh.h"
 
 namespace npu::runtime {

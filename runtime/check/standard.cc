@@ -8,6 +8,7 @@
 #include <llvm/Support/xxhash.h>
 
 #include "runtime/host/timing.h"
+#include "support/base/progress.h"
 
 namespace npu::runtime {
 
@@ -29,6 +30,7 @@ Standard::Standard(const ir::Graph& graph, const Batch& inputs, const RunOptions
       fingerprints_(slot(0, inputs.samples)) {
   const int64_t together = graph.states.empty() ? 1 : inputs.samples;
   std::vector<double> times(inputs.samples / together);
+  ProgressLine progress("running the reference", inputs.samples, "samples");
   llvm::parallelFor(0, times.size(), [&](int64_t part) {
     const auto start = std::chrono::steady_clock::now();
     const Batch outputs = watch(part * together, together, [&](const Sighting& seen) {
@@ -38,6 +40,7 @@ Standard::Standard(const ir::Graph& graph, const Batch& inputs, const RunOptions
     for (size_t port = 0; port < outputs.arrays.size(); ++port) {
       std::ranges::copy(outputs.arrays[port].data, outputs_.sample(port, part * together).data());
     }
+    progress.advance(together);
   });
   seconds_per_sample_ = median(times) / static_cast<double>(together);
 }

@@ -12,6 +12,7 @@
 #include "runtime/fuzz/coverage.h"
 #include "runtime/fuzz/graph_maker.h"
 #include "runtime/fuzz/random_graph.h"
+#include "support/base/progress.h"
 
 namespace npu::fuzz {
 namespace {
@@ -123,13 +124,13 @@ class Runs {
 
 }  // namespace
 
-Findings run_campaign(const Campaign& campaign, const std::function<void(int64_t, int64_t)>& progress) {
+Findings run_campaign(const Campaign& campaign) {
   const int64_t graphs = ceil_div(std::max<int64_t>(campaign.count - campaign.shard, 0), campaign.shards);
   const int64_t threads = llvm::parallel::strategy.compute_thread_count();
   const int64_t batches = std::min(round_up(ceil_div(graphs, kBatchGraphs), threads), graphs);
   Runs runs(campaign);
   std::mutex mutex;
-  int64_t done = 0;
+  ProgressLine progress("checking", graphs, "graphs");
   std::exception_ptr bug;
   llvm::parallelFor(0, batches, [&](int64_t batch) {
     std::vector<Case> cases;
@@ -144,7 +145,7 @@ Findings run_campaign(const Campaign& campaign, const std::function<void(int64_t
     }
     const std::lock_guard lock(mutex);
     if (thrown) bug = thrown;
-    progress(done += std::ssize(cases), graphs);
+    progress.advance(std::ssize(cases));
   });
   if (bug) std::rethrow_exception(bug);
   return std::move(runs).finish(graphs);

@@ -1,8 +1,6 @@
 // Checks many random graphs on several targets and configurations.
 #pragma once
 
-#include <functional>
-
 #include "runtime/check/report.h"
 
 namespace npu::fuzz {
@@ -29,7 +27,6 @@ struct Findings {
   std::string coverage;
 };
 
-// `progress` is told how many graphs are done, from any thread but from one at a time.
-Findings run_campaign(const Campaign& campaign, const std::function<void(int64_t done, int64_t total)>& progress);
+Findings run_campaign(const Campaign& campaign);
 
 }  // namespace npu::fuzz

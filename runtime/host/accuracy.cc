@@ -59,14 +59,13 @@ Labels::Labels(const std::string& path, const Port& output, int64_t samples)
   }
 }
 
-Accuracy Labels::score(const Array& outputs) const {
-  Accuracy accuracy = {.total = element_count(labels_.type.shape)};
-  for (int64_t i = 0; i < accuracy.total; ++i) {
+void Labels::score(const Array& outputs, Accuracy& so_far) const {
+  const int64_t predictions = element_count(outputs.type.shape) / std::max<int64_t>(scores_, 1);
+  for (int64_t i = 0; i < predictions; ++i) {
     const int64_t predicted = scores_ > 0 ? best_class(outputs, i * scores_, scores_)
                                           : load_element(outputs.type.element, outputs.data.data(), i);
-    accuracy.right += predicted == load_element(labels_.type.element, labels_.data.data(), i) ? 1 : 0;
+    so_far.right += predicted == load_element(labels_.type.element, labels_.data.data(), so_far.total++) ? 1 : 0;
   }
-  return accuracy;
 }
 
 }  // namespace npu::runtime

@@ -22,8 +22,8 @@ class Labels {
   // Fails unless the file holds a class for each prediction that `output` makes in so many samples.
   Labels(const std::string& path, const Port& output, int64_t samples);
 
-  // Of equal scores the first wins, and a NaN never does.
-  Accuracy score(const Array& outputs) const;
+  // Adds the predictions that come next. Of equal scores the first wins, and a NaN never does.
+  void score(const Array& outputs, Accuracy& so_far) const;
 
  private:
   Array labels_;

@@ -10,10 +10,10 @@ namespace npu::runtime {
 namespace {
 
 constexpr Target kTargets[] = {
-    {"reference", make_reference_runner},
-    {"npu", make_npu_runner},
-    {"highway", make_highway_runner},
-    {"cuda", make_cuda_runner},
+    {"reference", make_reference_runner, 5e8},
+    {"npu", make_npu_runner, 2e10},
+    {"highway", make_highway_runner, 1e11},
+    {"cuda", make_cuda_runner, 1e14},
 };
 
 }  // namespace

@@ -11,6 +11,7 @@ namespace npu::runtime {
 struct Target {
   std::string_view name;
   std::unique_ptr<Runner> (*make_runner)(const ir::Graph& graph, const RunOptions& options);
+  double pace = 0;  // Roughly, the elements that its cores read in a second. It only sizes the pieces of a data set.
 
   bool is_reference() const { return make_runner == make_reference_runner; }
   bool is_npu() const { return make_runner == make_npu_runner; }

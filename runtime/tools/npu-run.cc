@@ -7,11 +7,10 @@
 #include "codegen/tools/model_options.h"
 #include "emu/report.h"
 #include "isa/lib/cpu_option.h"
-#include "runtime/host/accuracy.h"
+#include "runtime/host/data_set.h"
 #include "runtime/host/kernels_alone.h"
 #include "runtime/host/survey.h"
 #include "runtime/host/targets.h"
-#include "runtime/host/timing.h"
 #include "runtime/tools/options.h"
 #include "support/base/file.h"
 #include "support/base/tool.h"
@@ -47,12 +46,12 @@ void check_destinations(std::vector<std::string> destinations, std::vector<std::
   refuse_clashing_outputs(destinations, isa::with_cpu_file(sources));
 }
 
-void write_report(double seconds, Runner& runner, const Batch& inputs, const std::optional<Accuracy>& accuracy) {
-  const std::vector<KernelProfile> kernels = runner.profile(inputs);
-  write_file(report_path, emu::to_report_json(seconds, runner.statistics(), [&](llvm::json::OStream& out) {
-               if (accuracy) out.attribute("accuracy", accuracy->fraction());
+void write_report(const DataSetResult& result, const Runner& runner) {
+  write_file(report_path,
+             emu::to_report_json(result.seconds_per_sample, runner.statistics(), [&](llvm::json::OStream& out) {
+               if (result.accuracy) out.attribute("accuracy", result.accuracy->fraction());
                llvm::json::Array list;
-               for (const KernelProfile& kernel : kernels) {
+               for (const KernelProfile& kernel : result.kernels) {
                  list.push_back(llvm::json::Object{{"name", llvm::json::fixUTF8(kernel.name)},
                                                    {"seconds", kernel.seconds},
                                                    {"registers", kernel.registers},
@@ -69,7 +68,7 @@ void run_model(Diagnostics& diagnostics) {
   if (target_name.getNumOccurrences() == 0) throw UsageError("no --target was given");
   const Target& target = find_target(target_name);
   const RunOptions options = run_options();
-  std::vector<double> times(value_within(repeats, {1, kMaxRepeats}));
+  const int repeat_count = value_within(repeats, {1, kMaxRepeats});
   const int period = value_within(reset_period, {1, std::numeric_limits<int>::max()});
 
   Model model = read_chosen_model(model_path);
@@ -77,34 +76,22 @@ void run_model(Diagnostics& diagnostics) {
   if (target.is_npu())
     llvm::append_range(model.files, backend::survey_kernels(graph, options.cpu, options.npu, diagnostics));
   const std::vector<std::string> sources = match_paths(graph.ports(graph.inputs), input_paths, "--input");
-  Batch all_inputs = read_batch(graph.ports(graph.inputs), sources, "--input");
-  const std::vector<Port> results = graph.ports(graph.outputs);
-  std::optional<Labels> labels;
-  if (!labels_path.empty()) labels.emplace(labels_path, results.at(0), all_inputs.samples);
-  const bool keeps_outputs = !labels || !output_paths.empty();
-  const auto destinations = keeps_outputs ? match_paths(results, output_paths, "--output") : std::vector<std::string>();
-  check_destinations(destinations, sources, model);
-  const auto samples = static_cast<double>(all_inputs.samples);
-  std::vector<Batch> outputs = split_batch(make_outputs(results, all_inputs), period);
-  const std::vector<Batch> inputs = split_batch(std::move(all_inputs), period);
+  DataSet data = {{graph.ports(graph.inputs), sources, "--input"}, graph.ports(graph.outputs)};
+  if (!labels_path.empty()) data.labels.emplace(labels_path, data.outputs.at(0), data.inputs.outline().samples);
+  if (!data.labels || !output_paths.empty()) data.destinations = match_paths(data.outputs, output_paths, "--output");
+  check_destinations(data.destinations, sources, model);
 
   const std::unique_ptr<Runner> runner = target.prepare(graph, options);
   if (const auto obstacle = runner->obstacle())
     fail("the model compiles for {}, but cannot run here: {}", target.name, *obstacle);
-  if (target.is_npu()) {
-    for (const Batch& batch : inputs) run_kernels_alone(graph, batch, options);
-  }
-  for (double& seconds : times) {
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      seconds += timed_run(*runner, inputs[i], outputs[i]) * static_cast<double>(inputs[i].samples) / samples;
-    }
-  }
+  Pacing pacing = {.piece_samples = graph.states.empty() ? choose_piece_samples(graph, target) : period,
+                   .repeats = repeat_count,
+                   .profiles = !report_path.empty()};
+  if (target.is_npu()) pacing.inspect = [&](const Batch& piece) { run_kernels_alone(graph, piece, options); };
 
-  const Batch all_outputs = join_batches(std::move(outputs));
-  const auto accuracy = labels ? std::optional(labels->score(all_outputs.arrays[0])) : std::nullopt;
-  if (keeps_outputs) write_batch(all_outputs, destinations);
-  if (!report_path.empty()) write_report(median(times), *runner, inputs.front(), accuracy);
-  if (accuracy) print(format("accuracy: {}\n", to_string(*accuracy)));
+  const DataSetResult result = run_data_set(*runner, data, pacing);
+  if (!report_path.empty()) write_report(result, *runner);
+  if (result.accuracy) print(format("accuracy: {}\n", to_string(*result.accuracy)));
 }
 
 ExitStatus run(Diagnostics& diagnostics) {

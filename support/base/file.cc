@@ -3,56 +3,15 @@
 #include <filesystem>
 #include <set>
 
-#include <fcntl.h>
-#include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Path.h>
-#include <llvm/Support/raw_ostream.h>
 
 #include "support/base/diagnostic.h"
+#include "support/base/output_file.h"
 
 namespace npu {
-namespace {
 
 namespace fs = llvm::sys::fs;
-
-constexpr size_t kLargeFileBytes = 1 << 20;
-
-std::error_code write_pieces(llvm::raw_fd_ostream& stream, std::span<const ByteSpan> pieces) {
-  for (const ByteSpan piece : pieces) stream << as_text(piece);
-  stream.flush();
-  const std::error_code error = stream.error();
-  stream.clear_error();
-  return error;
-}
-
-std::error_code write_in_place(const std::string& path, std::span<const ByteSpan> pieces) {
-  std::error_code error;
-  llvm::raw_fd_ostream stream(path, error);
-  return error ? error : write_pieces(stream, pieces);
-}
-
-std::error_code write_and_rename(llvm::StringRef path, std::span<const ByteSpan> pieces) {
-  llvm::SmallString<256> temporary = llvm::sys::path::parent_path(path);
-  llvm::sys::path::append(temporary, ".npu-%%%%%%%%.tmp");
-  llvm::Expected<fs::TempFile> file = fs::TempFile::create(temporary);
-  if (!file) return llvm::errorToErrorCode(file.takeError());
-
-  // Room that is claimed at once is quicker to fill, and ext4 then has no need to flush the file as it is renamed.
-  // Where that cannot be done, the writing goes on without it, or finds the same fault.
-  size_t size = 0;
-  for (const ByteSpan piece : pieces) size += piece.size();
-  if (size >= kLargeFileBytes) fallocate(file->FD, 0, 0, static_cast<off_t>(size));
-
-  llvm::raw_fd_ostream stream(file->FD, /*shouldClose=*/false);
-  std::error_code error = write_pieces(stream, pieces);
-  if (!error) error = fs::rename(file->TmpName, path);
-  llvm::consumeError(error ? file->discard() : file->keep());
-  return error;
-}
-
-}  // namespace
 
 FileContents::FileContents(std::shared_ptr<const llvm::MemoryBuffer> buffer)
     : buffer_(std::move(buffer)), text_(buffer_->getBuffer()) {}
@@ -68,17 +27,11 @@ FileContents read_file(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::span<const ByteSpan> pieces) {
-  std::error_code error;
-  llvm::SmallString<256> linked;
-  fs::file_status status;
-  if (path == "-" || (!fs::status(path, status) && fs::is_other(status))) {
-    error = write_in_place(path, pieces);
-  } else if (fs::is_symlink_file(path) && !fs::real_path(path, linked)) {
-    error = write_and_rename(linked, pieces);
-  } else {
-    error = write_and_rename(path, pieces);
-  }
-  if (error) fail_at(path, "cannot write: {}", error.message());
+  size_t size = 0;
+  for (const ByteSpan piece : pieces) size += piece.size();
+  OutputFile file(path, size);
+  for (const ByteSpan piece : pieces) file.append(piece);
+  file.commit();
 }
 
 void refuse_to_overwrite(const std::string& output, std::span<const std::string> inputs) {

@@ -12,6 +12,7 @@
 
 #include "support/base/diagnostic.h"
 #include "support/base/file.h"
+#include "support/base/pages.h"
 #include "support/base/text.h"
 
 namespace npu {
@@ -24,12 +25,6 @@ constexpr size_t kMaxNumpyRank = 64;
 
 // NumPy's kind and size in bytes, in the order of ElementType.
 constexpr std::array<std::string_view, 6> kTypeCodes = {"i1", "u1", "i2", "i4", "i8", "f4"};
-
-struct Header {
-  TensorType type;
-  bool big_endian = false;
-  bool fortran_order = false;
-};
 
 // NumPy's own word for a type that we do not read: "float64" for "f8".
 std::string describe_foreign(llvm::StringRef code) {
@@ -51,7 +46,7 @@ class HeaderParser {
  public:
   HeaderParser(std::string_view text, const std::string& path) : rest_(text), path_(path) {}
 
-  Header parse() {
+  NpyView parse() {
     std::optional<llvm::StringRef> descriptor;
     std::optional<bool> fortran_order;
     std::optional<Shape> shape;
@@ -150,53 +145,69 @@ std::string_view take_header(ByteSpan& bytes, const std::string& path) {
   return as_text(take(version[0] == 1 ? load<uint16_t>(take(2).data()) : load<uint32_t>(take(4).data())));
 }
 
-// In Fortran order the first index changes fastest.
-Bytes to_row_major(ByteSpan data, const TensorType& type) {
-  const int64_t size = byte_size(type.element);
-  Bytes result(data.size());
-  if (data.empty()) return result;
-
-  Shape strides(type.shape.size());
-  for (int64_t axis = std::ssize(strides) - 1, stride = size; axis >= 0; stride *= type.shape[axis--]) {
+// In Fortran order the first index changes fastest, so some rows are a short run of each column.
+void gather_columns(const NpyView& array, int64_t first, int64_t count, std::span<uint8_t> out) {
+  const int64_t size = byte_size(array.type.element);
+  Shape shape = array.type.shape;
+  shape.front() = count;
+  Shape strides(shape.size());
+  for (int64_t axis = std::ssize(strides) - 1, stride = size; axis >= 0; stride *= shape[axis--]) {
     strides[axis] = stride;
   }
-  Shape index(type.shape.size());
+  Shape index(shape.size());
   int64_t to = 0;
-  for (size_t from = 0; from < data.size(); from += size) {
-    std::copy_n(&data[from], size, &result[to]);
+  for (int64_t i = 0; i < std::ssize(out) / size; ++i) {
+    std::copy_n(&array.data[(i / count * array.rows() + first + index.front()) * size], size, &out[to]);
     for (size_t axis = 0; axis < index.size(); ++axis) {
       to += strides[axis];
-      if (++index[axis] < type.shape[axis]) break;
+      if (++index[axis] < shape[axis]) break;
       to -= strides[axis] * std::exchange(index[axis], 0);
     }
   }
-  return result;
 }
 
-void swap_byte_order(Array& array) {
-  const int64_t size = byte_size(array.type.element);
-  for (auto element = array.data.begin(); element != array.data.end(); element += size) {
+void swap_byte_order(std::span<uint8_t> elements, int64_t size) {
+  for (auto element = elements.begin(); element != elements.end(); element += size) {
     std::reverse(element, element + size);
   }
 }
 
 }  // namespace
 
-Array parse_npy(ByteSpan bytes, const std::string& path) {
-  const Header header = HeaderParser(take_header(bytes, path), path).parse();
-  if (std::ssize(bytes) != header.type.bytes()) {
-    fail_at(path, "{} takes {} bytes, but the file holds {} after its header", to_string(header.type),
-            header.type.bytes(), bytes.size());
+void NpyView::copy_rows(int64_t first, int64_t count, Bytes& out) const {
+  const int64_t row_bytes = std::ssize(data) / std::max<int64_t>(rows(), 1);
+  const ByteSpan stored = data.subspan(first * row_bytes, count * row_bytes);
+  reserve_in_huge_pages(out, stored.size());
+  if (fortran_order && type.shape.size() > 1 && !stored.empty()) {
+    out.resize(stored.size());
+    gather_columns(*this, first, count, out);
+  } else {
+    out.assign(stored.begin(), stored.end());
   }
-  Array array{header.type, header.fortran_order ? to_row_major(bytes, header.type) : Bytes(bytes.begin(), bytes.end())};
-  if (header.big_endian) swap_byte_order(array);
+  if (big_endian) swap_byte_order(out, byte_size(type.element));
+}
+
+NpyView view_npy(ByteSpan bytes, const std::string& path) {
+  NpyView view = HeaderParser(take_header(bytes, path), path).parse();
+  if (std::ssize(bytes) != view.type.bytes()) {
+    fail_at(path, "{} takes {} bytes, but the file holds {} after its header", to_string(view.type), view.type.bytes(),
+            bytes.size());
+  }
+  view.data = bytes;
+  return view;
+}
+
+Array parse_npy(ByteSpan bytes, const std::string& path) {
+  const NpyView view = view_npy(bytes, path);
+  Array array = {view.type, {}};
+  view.copy_rows(0, view.rows(), array.data);
   return array;
 }
 
 Array read_npy(const std::string& path) { return parse_npy(read_file(path).bytes(), path); }
 
-void write_npy(const std::string& path, const Array& array) {
-  const auto& [element, shape] = array.type;
+std::string npy_header(const TensorType& type, const std::string& path) {
+  const auto& [element, shape] = type;
   if (element == ElementType::BF16) fail_at(path, "a .npy file cannot hold bf16");
   std::string header =
       format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", byte_size(element) == 1 ? '|' : '<',
@@ -208,7 +219,12 @@ void write_npy(const std::string& path, const Array& array) {
 
   Bytes version_and_length = {1, 0};
   push(version_and_length, static_cast<uint16_t>(header.size()));
-  const ByteSpan pieces[] = {as_bytes(kMagic), version_and_length, as_bytes(header), array.data};
+  return format("{}{}{}", kMagic, as_text(version_and_length), header);
+}
+
+void write_npy(const std::string& path, const Array& array) {
+  const std::string header = npy_header(array.type, path);
+  const ByteSpan pieces[] = {as_bytes(header), array.data};
   write_file(path, pieces);
 }
 

@@ -4,6 +4,7 @@
 
 #include "support/base/diagnostic.h"
 #include "support/base/in_file.h"
+#include "support/base/saved_text.h"
 #include "support/base/text.h"
 
 namespace npu {
@@ -54,11 +55,10 @@ void append_readmemh(std::string& text, uint64_t address, ByteSpan bytes, size_t
 }
 
 Bytes parse_readmemh(std::string_view text, const std::string& path) {
-  llvm::StringRef rest = text;
-  rest.consume_front("\xef\xbb\xbf");
+  std::string spare;
   WordReader reader;
   int64_t number = 0;
-  for (const llvm::StringRef line : llvm::split(rest, '\n')) {
+  for (const llvm::StringRef line : llvm::split(plain_text(text, spare, path), '\n')) {
     ++number;
     llvm::SmallVector<llvm::StringRef> tokens;
     llvm::SplitString(line.split("//").first, tokens);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "support/base/file.h"
-#include "support/data/batch.h"
+#include "support/data/batch_files.h"
 #include "tests/harness/testing.h"
 
 namespace npu {
@@ -99,6 +99,19 @@ TEST_CASE("a written file has NumPy's header, and reads back") {
   CHECK(file.text().substr(10).starts_with("{'descr': '<i2', 'fortran_order': False, 'shape': (2,), }  "));
   CHECK(file.text().substr(127) == "\n\1\2\3\4");
   CHECK(read_npy(path) == array);
+}
+
+TEST_CASE("some rows of a file are those rows of the whole array, in either order and byte order") {
+  const Bytes data = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23};
+  const auto rows = [&](const NpyView& view, int64_t first, int64_t count) {
+    Bytes out(5, 99);
+    view.copy_rows(first, count, out);
+    return out;
+  };
+  CHECK(rows({{ElementType::I8, {4, 2, 3}}, false, false, data}, 3, 1) == Bytes{18, 19, 20, 21, 22, 23});
+  CHECK(rows({{ElementType::I8, {4, 2, 3}}, false, true, data}, 1, 2) ==
+        Bytes{1, 9, 17, 5, 13, 21, 2, 10, 18, 6, 14, 22});
+  CHECK(rows({{ElementType::I16, {6, 2}}, true, true, data}, 5, 1) == Bytes{11, 10, 23, 22});
 }
 
 TEST_CASE("one more leading dimension makes a batch") {

@@ -1,5 +1,7 @@
 #include "support/base/text.h"
 
+#include "support/base/progress.h"
+#include "support/base/saved_text.h"
 #include "tests/harness/testing.h"
 
 namespace npu {
@@ -28,6 +30,22 @@ TEST_CASE("a caret stands under its column, through tabs and multi-byte characte
 TEST_CASE("a diagnostic stays on one line whatever names it holds") {
   CHECK(testing::error_of([] { fail_at("a\nb", "no tensor '{}'", "\x1b[2J"); }) ==
         "a\\nb: error: no tensor '\\033[2J'\n");
+}
+
+TEST_CASE("text is the same however an editor saved it") {
+  using namespace std::string_view_literals;
+  for (const std::string_view saved : {"a\nb\n"sv, "a\r\nb\r\n"sv, "a\rb\r"sv, "\xef\xbb\xbf\x61\r\nb\n"sv,
+                                       "\xff\xfe\x61\0\r\0\n\0b\0\n\0"sv, "\xfe\xff\0a\0\n\0b\0\n"sv}) {
+    std::string spare;
+    CHECK(plain_text(saved, spare, "a.txt") == "a\nb\n");
+  }
+}
+
+TEST_CASE("progress has a bar once there is something to count") {
+  const Workload work = {"running", 200, "samples"};
+  CHECK(describe_progress(work, 0, 2.2) == "running, 2 s");
+  CHECK(describe_progress(work, 50, 3) == "running [#####               ] 25% of 200 samples, 9 s left");
+  CHECK(describe_progress({"compiling"}, 0, 7) == "compiling, 7 s");
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
 // `npu-check --fuzz N`: holds targets to the reference on random graphs.
 #include "runtime/fuzz/campaign.h"
 
-#include <llvm/Support/Process.h>
-
 #include "isa/lib/cpu_option.h"
 #include "runtime/tools/check/modes.h"
 #include "support/base/tool.h"
@@ -37,18 +35,13 @@ fuzz::Campaign chosen_campaign(const RunOptions& options) {
   return campaign;
 }
 
-void show_progress(int64_t done, int64_t total) {
-  if (!llvm::sys::Process::StandardErrIsDisplayed()) return;
-  llvm::errs() << format("\r{} of {} graphs{}", done, total, done == total ? "\n" : "");
-}
-
 }  // namespace
 
 bool has_campaign_options() { return given(graph_count, shard); }
 
 std::vector<Report> check_random_graphs() {
   check_destinations({});
-  const fuzz::Findings findings = run_campaign(chosen_campaign(run_options()), show_progress);
+  const fuzz::Findings findings = run_campaign(chosen_campaign(run_options()));
   print(format("{}\n{}", findings.coverage, format_for_people(findings.summary)));
   std::vector<Report> reports = {findings.summary};
   for (const fuzz::Finding& finding : findings.first) {

@@ -11,6 +11,7 @@
 #include "runtime/host/compare.h"
 #include "runtime/tools/check/modes.h"
 #include "support/base/tool.h"
+#include "support/data/batch_files.h"
 
 namespace npu::runtime {
 namespace {

@@ -1,0 +1,60 @@
+// A batch as .npy files, one for each port. A data set may be larger than memory, so both ways go piece by piece.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/base/file.h"
+#include "support/base/output_file.h"
+#include "support/data/batch.h"
+#include "support/data/npy.h"
+
+namespace npu {
+
+// Puts the values of `option` in the ports' order. Each is NAME=PATH, or a path for the first port that has none. It
+// fails unless each port gets one, and a .npy file can hold each. Tools call it before long work.
+std::vector<std::string> match_paths(std::span<const Port> ports, std::span<const std::string> values,
+                                     std::string_view option);
+
+class BatchReader {
+ public:
+  // Checks the files' types, shapes and sample counts. `option` ("--input") is how the user gave the paths.
+  BatchReader(std::span<const Port> ports, std::span<const std::string> paths, std::string_view option);
+
+  // The whole batch, but for its arrays.
+  const Batch& outline() const { return outline_; }
+
+  // Fills `piece`, whose memory is used again, and checks the contents that a port requires.
+  void read(int64_t first, int64_t count, Batch& piece) const;
+
+ private:
+  struct Source {
+    Port port;
+    std::string path;
+    FileContents file;
+    NpyView array;
+  };
+
+  Batch outline_;
+  std::vector<Source> sources_;
+};
+
+// No file changes until all of them are complete.
+class BatchWriter {
+ public:
+  // `types` are those of the whole arrays.
+  BatchWriter(std::span<const TensorType> types, std::span<const std::string> paths);
+
+  void append(const Batch& piece);
+  void commit();
+
+ private:
+  std::vector<OutputFile> files_;
+};
+
+// The same, all at once.
+Batch read_batch(std::span<const Port> ports, std::span<const std::string> paths, std::string_view option);
+void write_batch(const Batch& batch, std::span<const std::string> paths);
+
+}  // namespace npu
