@@ -6,8 +6,7 @@ read -ra models <<<"${NPU_BENCH_MODELS:-}"
 [[ -f ${models[0]} || -n ${NPU_BENCH_MODELS:-} ]] || models=(examples/digits/model.tflite)
 
 (install_python tf2onnx && python tests/bench/to_onnx.py build/bench/onnx "${models[@]}")
-install_python cpu
-pip install -q --disable-pip-version-check --no-deps openvino==2026.5.1  # Its one missing dependency is telemetry.
+install_cpu_peers
 build bench-peak
 read -ra peak < <(build/tests/bench/bench-peak)
 echo "one core's multiply-adds a second: ${peak[0]} in int8, ${peak[1]} in float32"

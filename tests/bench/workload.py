@@ -40,6 +40,12 @@ def count_multiply_adds(kind: str, shapes: list[list[int]], result: list[int]) -
     return 0
 
 
+def make_input(shape: list[int], element: int) -> Any:
+    """Wide integers may be indices, which LiteRT wants in range."""
+    low, high = (0, 2) if element in (tflite.TensorType.INT32, tflite.TensorType.INT64) else (-128, 128)
+    return np.random.default_rng(1).integers(low, high, shape).astype(NUMPY_TYPES[element])
+
+
 def read_workload(path: Path) -> Workload:
     model = tflite.Model.GetRootAs(path.read_bytes())
     graph = model.Subgraphs(0)
@@ -56,11 +62,7 @@ def read_workload(path: Path) -> Workload:
         count = count_multiply_adds(kind, operands, shape(operator.Outputs(0)))
         multiply_adds += count
         float_multiply_adds += count * (graph.Tensors(operator.Outputs(0)).Type() == tflite.TensorType.FLOAT32)
-    random = np.random.default_rng(1)
-    inputs = [
-        random.integers(-128, 128, shape(index)).astype(NUMPY_TYPES[graph.Tensors(index).Type()])
-        for index in map(graph.Inputs, range(graph.InputsLength()))
-    ]
+    inputs = [make_input(shape(i), graph.Tensors(i).Type()) for i in map(graph.Inputs, range(graph.InputsLength()))]
     return Workload(path, inputs, graph.OutputsLength(), multiply_adds, 2 * float_multiply_adds > multiply_adds)
 
 

@@ -1,0 +1,53 @@
+"""Times models on every target, beside XNNPACK, to show where one kind of operator lags. Times are in microseconds."""
+
+import argparse
+import json
+import math
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from cpu_peers import median_seconds, start_litert
+from workload import Workload, read_workload, time_npu_run
+
+REPEATS = {"reference": 1, "npu": 3, "highway": 21, "cuda": 21}
+
+
+def time_compiling(work: Workload, folder: Path) -> float:
+    start = time.perf_counter()
+    subprocess.run(["npu-cc", work.path, "-o", folder / "model.elf"], check=True)
+    return time.perf_counter() - start
+
+
+def time_peer(work: Workload) -> float:
+    peer = start_litert(work.path, work.inputs, threads=1)
+    return median_seconds(peer.run) - median_seconds(peer.call) if peer else math.nan
+
+
+def measure(work: Workload, targets: list[str], folder: Path) -> list[float]:
+    seconds = [
+        time_npu_run(work, ["--target", target, "--threads", "1"], REPEATS[target], folder) for target in targets
+    ]
+    seconds += [time_peer(work), time_compiling(work, folder)]
+    time_npu_run(work, ["--target", "npu", "--no-sanitize"], 1, folder)
+    report = json.loads((folder / "report.json").read_text())
+    return [1e6 * each for each in seconds] + [report["cycles"], report["code_bytes"]]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--targets", default="reference,npu,highway")
+    parser.add_argument("models", nargs="+", type=Path)
+    options = parser.parse_args()
+    targets = options.targets.split(",")
+    print(f"{'':36}", *(f"{title:>11}" for title in [*targets, "XNNPACK", "npu-cc", "cycles", "code bytes"]))
+    for work in map(read_workload, options.models):
+        with tempfile.TemporaryDirectory() as folder:
+            cells = measure(work, targets, Path(folder))
+        name = f"{work.path.parent.name}/{work.name}"
+        print(f"{name:36}", *(f"{cell:11.{0 if cell >= 100 else 1}f}" for cell in cells), flush=True)
+
+
+if __name__ == "__main__":
+    main()
