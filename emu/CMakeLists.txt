@@ -1,4 +1,4 @@
-set(arithmetic pulse/lanes.cc pulse/stages.cc pulse/vector.cc)
+set(arithmetic kernels/lanes.cc pulse/stages.cc pulse/vector.cc)
 foreach(file IN LISTS NPU_ISA_SEMANTICS)
   cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
   list(APPEND arithmetic ${file})
@@ -7,6 +7,8 @@ endforeach()
 npu_library(npu_emu
   SOURCES
     emulator.cc
+    kernels/convolution.cc
+    kernels/kernels.cc
     machine/code.cc
     machine/control.cc
     machine/footprint.cc
@@ -15,7 +17,6 @@ npu_library(npu_emu
     program.cc
     pulse/dma.cc
     pulse/image.cc
-    pulse/kernels/kernels.cc
     pulse/matrix.cc
     pulse/scalar.cc
     report.cc

@@ -1,7 +1,8 @@
 // The load and store engines. A transfer of no bytes touches nothing, so its addresses do not matter.
 #include <cstring>
 
-#include "emu/pulse/kernels/kernels.h"
+#include "emu/kernels/kernels.h"
+#include "emu/pulse/units.h"
 
 namespace npu::pulse {
 namespace {
@@ -33,8 +34,8 @@ void copy(Machine& m, const Request& to, const Request& from) {
   uint8_t* dst = m.memory.write(to);
   const uint8_t* src = m.memory.read(from);
   for_each_plane(to.range, from.range, [&](int64_t dst_offset, int64_t src_offset) {
-    kernels().copy(dst + dst_offset, to.range.repeats[0].stride, src + src_offset, from.range.repeats[0],
-                   to.range.bytes);
+    emu::kernels().copy(dst + dst_offset, to.range.repeats[0].stride, src + src_offset, from.range.repeats[0],
+                        to.range.bytes);
   });
 }
 

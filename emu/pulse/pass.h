@@ -31,21 +31,36 @@ InputStage second_input(Machine& m, const auto& op) {
 class Pass {
  public:
   Pass(Machine& m, const auto& op)
-      : extents_{op.planes, op.rows, op.cols},
+      : planes_(op.planes),
+        rows_(op.rows),
+        cols_(op.cols),
         dst_(m, tensor_of(op, op.dst, op.dst_type, op.dst_step, op.dst_stride, op.dst_plane_stride), op),
         a_(first_input(m, op)) {}
 
   // `operation` takes the lanes of `a`, in which it leaves its results, and the strip that they are of.
   void run(const auto& operation) {
-    for_each_strip(extents_[0], extents_[1], extents_[2], [&](const Strip& strip) {
+    for (int64_t plane = 0; plane < planes_; ++plane) run_plane(plane, operation);
+  }
+
+  // A pass with no operation. Most of them drain accumulators, which need not go through lanes.
+  void copy() {
+    for (int64_t plane = 0; plane < planes_; ++plane) {
+      if (!dst_.try_copy(plane, a_)) run_plane(plane, [](Lanes&, const Strip&) {});
+    }
+  }
+
+ private:
+  void run_plane(int64_t plane, const auto& operation) {
+    for_each_strip(plane, rows_, cols_, [&](const Strip& strip) {
       Lanes& lanes = a_.read(strip);
       operation(lanes, strip);
       dst_.write(strip, lanes);
     });
   }
 
- private:
-  std::array<int64_t, 3> extents_;
+  int64_t planes_;
+  int64_t rows_;
+  int64_t cols_;
   OutputStage dst_;
   InputStage a_;
 };

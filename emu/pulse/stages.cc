@@ -3,12 +3,17 @@
 namespace npu::pulse {
 namespace {
 
+using emu::Scaling;
+
 // Of the 32 bits of an operand that is used in this lane.
 Type operand_type(Type lane) { return lane == Type::F32 ? Type::F32 : Type::I32; }
 
-I32 shift_either_way(I32 x, I32 shift) {
+int32_t shift_either_way(int32_t x, int32_t shift) {
   return shift > 0 ? scalar::shift_left(x, shift) : scalar::shift_right_rounding(x, -shift);
 }
+
+// Pulse numbers them alike.
+Scaling scaling_of(Rounding rounding) { return static_cast<Scaling>(rounding); }
 
 }  // namespace
 
@@ -27,11 +32,11 @@ const Lanes& Constants::at(const Strip& strip) {
   if (column == column_ && strip.rows * strip.cols <= lanes_.size()) return lanes_;
   column_ = column;
   if (columns_ != nullptr) {
-    lanes_.load(columns_ + column * size_of(type_), type_, {strip.cols, size_of(type_)}, {strip.rows, 0});
+    lanes_.load(columns_ + column * size_of(type_), element_of(type_), {strip.cols, size_of(type_)}, {strip.rows, 0});
   } else {
-    lanes_.load(reinterpret_cast<const uint8_t*>(&bits_), type_, {strip.rows * strip.cols, 0});
+    lanes_.fill(bits_, element_of(type_), strip.rows * strip.cols);
   }
-  lanes_.convert(lane_);
+  lanes_.convert(element_of(lane_));
   return lanes_;
 }
 
@@ -46,65 +51,99 @@ InputStage::InputStage(Machine& m, const Tensor& tensor, Type lane, const Rescal
 }
 
 Lanes& InputStage::read(const Strip& strip) {
-  lanes_.load(data_ + tensor_.offset_of(strip), tensor_.type, {strip.cols, tensor_.cols.stride},
+  lanes_.load(data_ + tensor_.offset_of(strip), element_of(tensor_.type), {strip.cols, tensor_.cols.stride},
               {strip.rows, tensor_.rows.stride});
   if (bias_) kernels().add(lanes_, bias_->at(strip));
   if (zero_) kernels().subtract(lanes_, zero_->at(strip));
   if (left_) kernels().shift_left(lanes_, left_->at(strip));
   if (multiplier_) (lane_ == Type::F32 ? kernels().multiply : kernels().multiply_high)(lanes_, multiplier_->at(strip));
   if (right_) kernels().shift_right_rounding(lanes_, right_->at(strip));
-  lanes_.convert(lane_);
+  lanes_.convert(element_of(lane_));
   return lanes_;
 }
 
-OutputStage::OutputStage(Machine& m, const Tensor& tensor, Rounding rounding, int64_t zero, Interval bounds)
-    : tensor_(tensor), rounding_(rounding), data_(m.memory.write(tensor.request())) {
-  const Type lane = lane_of(tensor.type);
-  if (zero != 0) zero_.emplace(zero, Type::I32, lane);
-  if (lane == Type::F32 || bounds.min != scalar::kMin) low_.emplace(bounds.min, operand_type(lane), lane);
-  if (lane == Type::F32 || bounds.max != scalar::kMax) high_.emplace(bounds.max, operand_type(lane), lane);
+std::optional<emu::Results> InputStage::find_in_place(int64_t plane, ElementType lane) const {
+  const uint8_t* bias = bias_ ? bias_->stored_as(lane_) : nullptr;
+  const bool is_rescaled = zero_ || left_ || multiplier_ || right_;
+  if (is_rescaled || (bias_ && bias == nullptr) || tensor_.type != lane_ || element_of(lane_) != lane ||
+      tensor_.cols.stride != size_of(lane_)) {
+    return std::nullopt;
+  }
+  return emu::Results{.from = data_ + tensor_.offset_of({plane}),
+                      .from_stride = tensor_.rows.stride,
+                      .rows = tensor_.rows.count,
+                      .columns = tensor_.cols.count,
+                      .bias = bias};
 }
+
+OutputStage::OutputStage(Machine& m, const Tensor& tensor, Rounding rounding, int64_t zero, Interval bounds)
+    : tensor_(tensor),
+      rounding_(rounding),
+      data_(m.memory.write(tensor.request())),
+      requantization_{.type = element_of(tensor.type),
+                      .zero = static_cast<int32_t>(zero),
+                      .low = static_cast<int32_t>(bounds.min),
+                      .high = static_cast<int32_t>(bounds.max)} {}
 
 void OutputStage::set_scale(Machine& m, const Scale& scale) {
-  const Type lane = rounding_ == Rounding::Float ? Type::F32 : Type::I32;
-  if (scale.multipliers) {
-    multipliers_.emplace(m, *scale.multipliers, lane, tensor_.cols.count, lane);
-  } else if (scale.multiplier) {
-    multipliers_.emplace(*scale.multiplier, lane, lane);
-  }
-  if (scale.shifts) {
-    shifts_.emplace(m, *scale.shifts, Type::I8, tensor_.cols.count, lane);
-  } else if (multipliers_ || scale.shift != 0) {
-    shifts_.emplace(scale.shift, Type::I32, lane);
-  }
-}
-
-void OutputStage::apply_scale(const Strip& strip, Lanes& lanes) {
-  if (!shifts_) return;
-  if (!multipliers_) {
-    if (rounding_ == Rounding::Twice) apply<shift_either_way>(lanes, shifts_->at(strip));
-    return;
-  }
-  const Lanes& multipliers = multipliers_->at(strip);
-  switch (rounding_) {
-    case Rounding::Twice:
-      return kernels().rescale(lanes, multipliers, shifts_->at(strip));
-    case Rounding::Once:
-      return kernels().rescale_once(lanes, multipliers, shifts_->at(strip));
-    case Rounding::Wide:
-      return kernels().rescale_wide(lanes, multipliers, shifts_->at(strip));
-    case Rounding::Float:
-      return kernels().multiply(lanes, multipliers);
+  const int64_t columns = tensor_.cols.count;
+  if (scale.multipliers || scale.multiplier) {
+    const auto numbers = [&](std::optional<int64_t> address, Type type, int64_t for_all) {
+      return emu::ColumnNumbers{address ? read_elements(m, *address, type, columns) : nullptr,
+                                static_cast<int32_t>(for_all)};
+    };
+    requantization_.scaling = scaling_of(rounding_);
+    requantization_.multipliers = numbers(scale.multipliers, Type::I32, scale.multiplier.value_or(0));
+    requantization_.shifts = numbers(scale.shifts, Type::I8, scale.shift);
+  } else if (scale.shifts) {
+    lone_shifts_.emplace(m, *scale.shifts, Type::I8, columns, Type::I32);
+  } else if (scale.shift != 0) {
+    lone_shifts_.emplace(scale.shift, Type::I32, Type::I32);
   }
 }
 
 void OutputStage::write(const Strip& strip, Lanes& lanes) {
-  apply_scale(strip, lanes);
-  if (zero_) kernels().add(lanes, zero_->at(strip));
-  if (low_) kernels().maximum(lanes, low_->at(strip));
-  if (high_) kernels().minimum(lanes, high_->at(strip));
-  lanes.store(data_ + tensor_.offset_of(strip), tensor_.type, {strip.cols, tensor_.cols.stride},
-              {strip.rows, tensor_.rows.stride});
+  if (lone_shifts_ && rounding_ == Rounding::Twice) apply<shift_either_way>(lanes, lone_shifts_->at(strip));
+  emu::Requantization requantization = requantization_;
+  if (requantization.multipliers.each != nullptr) requantization.multipliers.each += strip.column * sizeof(int32_t);
+  if (requantization.shifts.each != nullptr) requantization.shifts.each += strip.column;
+  lanes.convert(requantization.lane());
+
+  const auto write_to = [&](uint8_t* to, int64_t stride) {
+    kernels().requantize({lanes.bytes(), strip.cols * byte_size(lanes.lane()), to, stride, strip.rows, strip.cols},
+                         requantization);
+  };
+  if (has_separate_rows()) return write_to(data_ + tensor_.offset_of(strip), tensor_.rows.stride);
+  std::array<uint8_t, Lanes::kCapacity * sizeof(int64_t)> elements;
+  write_to(elements.data(), strip.cols * size_of(tensor_.type));
+  scatter(strip, elements.data());
+}
+
+bool OutputStage::try_copy(int64_t plane, const InputStage& input) {
+  std::optional<emu::Results> results = input.find_in_place(plane, requantization_.lane());
+  if (!results || lone_shifts_ || !has_separate_rows()) return false;
+  results->to = data_ + tensor_.offset_of({plane});
+  results->to_stride = tensor_.rows.stride;
+  kernels().requantize(*results, requantization_);
+  return true;
+}
+
+// Whether each row is contiguous, and overlaps no other.
+bool OutputStage::has_separate_rows() const {
+  return (tensor_.cols.count == 1 || tensor_.cols.stride == size_of(tensor_.type)) &&
+         (tensor_.rows.count == 1 || std::abs(tensor_.rows.stride) >= tensor_.row_bytes());
+}
+
+void OutputStage::scatter(const Strip& strip, const uint8_t* elements) const {
+  emu::with_element_type(element_of(tensor_.type), [&]<typename Element>(Element) {
+    const int64_t step = tensor_.cols.stride;
+    const uint8_t* next = elements;
+    for (int64_t row = 0; row < strip.rows; ++row) {
+      uint8_t* to = data_ + tensor_.offset_of(strip) + row * tensor_.rows.stride;
+      for (int64_t i = 0, cols = strip.cols; i < cols; ++i, next += sizeof(Element))
+        store(to + i * step, load<Element>(next));
+    }
+  });
 }
 
 }  // namespace npu::pulse

@@ -4,9 +4,14 @@
 
 #include <optional>
 
-#include "emu/pulse/lanes.h"
+#include "emu/kernels/lanes.h"
+#include "emu/pulse/units.h"
 
 namespace npu::pulse {
+
+using emu::apply;
+using emu::kernels;
+using emu::Lanes;
 
 // As much of one plane as `Lanes` can hold: some whole rows, or part of a long one.
 struct Strip {
@@ -25,6 +30,7 @@ struct Tensor {
   Repeat rows;
   Repeat planes;
 
+  int64_t row_bytes() const { return cols.count * size_of(type); }
   Request request() const { return {kOnChip, address, {size_of(type), {cols, rows, planes}}, size_of(type)}; }
 
   int64_t offset_of(const Strip& strip) const {
@@ -38,15 +44,13 @@ void for_each_strip_of_row(int64_t plane, int64_t row, int64_t cols, const auto&
 }
 
 // In row-major order.
-void for_each_strip(int64_t planes, int64_t rows, int64_t cols, const auto& visit) {
+void for_each_strip(int64_t plane, int64_t rows, int64_t cols, const auto& visit) {
   const int64_t rows_at_once = std::max<int64_t>(Lanes::kCapacity / cols, 1);
-  for (int64_t plane = 0; plane < planes; ++plane) {
-    for (int64_t row = 0; row < rows; row += rows_at_once) {
-      for_each_strip_of_row(plane, row, cols, [&](Strip strip) {
-        strip.rows = std::min(rows_at_once, rows - row);
-        visit(strip);
-      });
-    }
+  for (int64_t row = 0; row < rows; row += rows_at_once) {
+    for_each_strip_of_row(plane, row, cols, [&](Strip strip) {
+      strip.rows = std::min(rows_at_once, rows - row);
+      visit(strip);
+    });
   }
 }
 
@@ -60,6 +64,9 @@ class Constants {
   Constants(int64_t bits, Type type, Type lane);  // Of an i32 or an f32.
 
   const Lanes& at(const Strip& strip);
+
+  // Those of the columns, or null unless they are stored as `type`.
+  const uint8_t* stored_as(Type type) const { return type_ == type ? columns_ : nullptr; }
 
  private:
   const uint8_t* columns_ = nullptr;
@@ -89,6 +96,9 @@ class InputStage {
   // The lanes are the caller's to change, until the next call.
   Lanes& read(const Strip& strip);
 
+  // A plane as it lies in memory, if that is already in `lane` and has only its bias to gain.
+  std::optional<emu::Results> find_in_place(int64_t plane, ElementType lane) const;
+
  private:
   Tensor tensor_;
   Type lane_;
@@ -116,6 +126,9 @@ class OutputStage {
   // Uses `lanes` up.
   void write(const Strip& strip, Lanes& lanes);
 
+  // Writes a whole plane of `input` without going through lanes, or says that it cannot.
+  bool try_copy(int64_t plane, const InputStage& input);
+
  private:
   struct Scale {
     std::optional<int64_t> multiplier;
@@ -126,16 +139,14 @@ class OutputStage {
 
   OutputStage(Machine& m, const Tensor& tensor, Rounding rounding, int64_t zero, Interval bounds);
   void set_scale(Machine& m, const Scale& scale);
-  void apply_scale(const Strip& strip, Lanes& lanes);
+  bool has_separate_rows() const;
+  void scatter(const Strip& strip, const uint8_t* elements) const;
 
   Tensor tensor_;
   Rounding rounding_;
   uint8_t* data_;
-  std::optional<Constants> multipliers_;
-  std::optional<Constants> shifts_;
-  std::optional<Constants> zero_;
-  std::optional<Constants> low_;
-  std::optional<Constants> high_;
+  emu::Requantization requantization_;
+  std::optional<Constants> lone_shifts_;  // Those that come with no multiplier.
 };
 
 }  // namespace npu::pulse

@@ -11,17 +11,17 @@ namespace {
 namespace f32 = scalar::f32;
 namespace i64 = scalar::i64;
 
-using Combine = Kernels::Binary;
+using Combine = emu::Kernels::Binary;
 
 void binary(Machine& m, const Binary& op, Combine combine) { map_lane_pairs(m, op, combine); }
 
-// Takes `elements` into the one value of `result`, in order.
+// Takes `elements` into one value of `results`, in order.
 template <auto... kFunctions>
-void fold(Lanes& result, const Lanes& elements) {
+void fold(Lanes& results, int64_t index, const Lanes& elements) {
   const auto try_one = [&](const auto& function) {
     using Value = decltype(function(0, 0));
-    if (elements.lane() != kLaneOf<Value>) return;
-    auto& value = result.as<Value>()[0];
+    if (elements.lane() != emu::kLaneOf<Value>) return;
+    auto& value = results.as<Value>()[index];
     value = std::accumulate(elements.data<Value>(), elements.data<Value>() + elements.size(), value, function);
   };
   (try_one([](auto a, auto b) { return kFunctions(a, b); }), ...);
@@ -30,7 +30,7 @@ void fold(Lanes& result, const Lanes& elements) {
 struct Folding {
   float of_nothing;  // An infinity saturates in an integer lane.
   Combine side_by_side;
-  Combine one_by_one;
+  void (*one_by_one)(Lanes& results, int64_t index, const Lanes& elements);
 };
 
 Folding folding_of(Reducer reducer) {
@@ -52,7 +52,7 @@ class FoldedResults {
 
   // `take_elements` folds them into the lanes that it is given.
   void make(const Strip& strip, const auto& take_elements) {
-    results_.assign(earlier_ ? earlier_->read(strip) : nothing_.at(strip), strip.cols);
+    results_.assign(earlier_ ? earlier_->read(strip) : nothing_.at(strip), strip.rows * strip.cols);
     take_elements(results_);
     dst_.write(strip, results_);
   }
@@ -64,11 +64,41 @@ class FoldedResults {
   Lanes results_;
 };
 
+// The rows of each strip are output pixels side by side. One whose window overhangs either side goes alone, so all in
+// a strip have the same taps on padding.
+void for_each_strip_of_pixels(const Image& image, int64_t channels, const auto& visit) {
+  const Axis& axis = image.columns;
+  const auto is_inside = [&](int64_t x) {
+    return axis.holds(axis.position(x, 0)) && axis.holds(axis.position(x, axis.taps - 1));
+  };
+  const int64_t most = Lanes::kCapacity / channels;
+  for (int64_t y = 0; y < image.rows.outputs; ++y) {
+    for (int64_t x = 0, count = 0; x < axis.outputs; x += count) {
+      count = 1;
+      while (count < most && x + count < axis.outputs && is_inside(x) && is_inside(x + count)) ++count;
+      for_each_strip_of_row(0, y * axis.outputs + x, channels, [&](Strip strip) {
+        strip.rows = count;
+        visit(strip);
+      });
+    }
+  }
+}
+
+// Calls `visit(channels)` for each tap of an output pixel that does not fall on padding, in row-major order.
+void for_each_tap(const Image& image, int64_t pixel, const auto& visit) {
+  const auto taps_inside = [](const Axis& axis, int64_t output) {
+    return axis.inside({axis.position(output, 0), axis.dilation, axis.taps});
+  };
+  const emu::Positions ys = taps_inside(image.rows, pixel / image.columns.outputs);
+  const emu::Positions xs = taps_inside(image.columns, pixel % image.columns.outputs);
+  for (int64_t i = 0; i < ys.count; ++i) {
+    for (int64_t j = 0; j < xs.count; ++j) visit(image.at(ys.first + i * ys.step, xs.first + j * xs.step));
+  }
+}
+
 }  // namespace
 
-void execute(Machine& m, const VMOV& op) {
-  Pass(m, op).run([](Lanes&, const Strip&) {});
-}
+void execute(Machine& m, const VMOV& op) { Pass(m, op).copy(); }
 
 void execute(Machine& m, const VRELU& op) {
   Constants zero(0, Type::I32, op.lane);
@@ -120,39 +150,41 @@ void execute(Machine& m, const VBN& op) {
 void execute(Machine& m, const VTABLE& op) {
   Pass pass(m, op);
   const uint8_t* table = read_elements(m, op.table, op.table_type, op.entries);
-  pass.run([&](Lanes& a, const Strip&) { a.look_up(table, op.table_type, op.entries); });
+  pass.run([&](Lanes& a, const Strip&) { a.look_up(table, element_of(op.table_type), op.entries); });
 }
 
 void execute(Machine& m, const VREDUCE& op) {
   FoldedResults results(m, {op.dst, op.dst_type, {}, {op.rows, op.dst_stride}, {op.planes, op.dst_plane_stride}}, op);
   InputStage a = first_input(m, op);
-  const Combine fold_into = folding_of(op.reducer).one_by_one;
+  const auto fold_into = folding_of(op.reducer).one_by_one;
   for (int64_t plane = 0; plane < op.planes; ++plane) {
-    for (int64_t row = 0; row < op.rows; ++row) {
-      results.make({plane, row}, [&](Lanes& result) {
-        for_each_strip_of_row(plane, row, op.cols, [&](const Strip& strip) { fold_into(result, a.read(strip)); });
+    for_each_strip(plane, op.rows, 1, [&](const Strip& rows) {
+      results.make(rows, [&](Lanes& lanes) {
+        for (int64_t i = 0; i < rows.rows; ++i) {
+          for_each_strip_of_row(plane, rows.row + i, op.cols,
+                                [&](const Strip& strip) { fold_into(lanes, i, a.read(strip)); });
+        }
       });
-    }
+    });
   }
 }
 
 void execute(Machine& m, const VPOOL& op) {
   FoldedResults results(m, {op.dst, op.dst_type, {op.channels, size_of(op.dst_type)}, {op.pixels, op.dst_stride}}, op);
   const int64_t size = size_of(op.type);
-  const Image image(m, kOnChip, size, op);
+  const Image image = read_image(m, kOnChip, op);
   const Combine combine = folding_of(op.reducer).side_by_side;
   Lanes elements;
-  for (int64_t pixel = 0; pixel < op.pixels; ++pixel) {
-    for_each_strip_of_row(0, pixel, op.channels, [&](const Strip& strip) {
-      results.make(strip, [&](Lanes& lanes) {
-        image.for_each_tap(pixel, [&](int64_t /*tap*/, const uint8_t* channels) {
-          elements.load(channels + strip.column * size, op.type, {strip.cols, size});
-          elements.convert(op.lane);
-          combine(lanes, elements);
-        });
+  for_each_strip_of_pixels(image, op.channels, [&](const Strip& strip) {
+    results.make(strip, [&](Lanes& lanes) {
+      for_each_tap(image, strip.row, [&](const uint8_t* channels) {
+        elements.load(channels + strip.column * size, element_of(op.type), {strip.cols, size},
+                      {strip.rows, op.stride_w * op.pixel_stride});
+        elements.convert(element_of(op.lane));
+        combine(lanes, elements);
       });
     });
-  }
+  });
 }
 
 }  // namespace npu::pulse

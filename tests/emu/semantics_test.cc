@@ -8,8 +8,8 @@
 #include <set>
 
 #include "codegen/ir/graph.h"
+#include "emu/kernels/kernels.h"
 #include "emu/machine/fault.h"
-#include "emu/pulse/kernels/kernels.h"
 #include "isa/lib/syntax.h"
 #include "support/arithmetic/scalar.h"
 #include "tests/harness/testing.h"
@@ -429,9 +429,9 @@ TEST_CASE("every instruction does what plain loops do, on every kind of CPU, and
       }
       const Reference reference(*instruction, bench.contents(*instruction));
       REQUIRE(std::ranges::includes(*allowed, reference.touches));
-      for (const pulse::Kernels* kernels : pulse::available_kernels()) {
+      for (const Kernels* kernels : available_kernels()) {
         INFO(std::string(kernels->name));
-        pulse::chosen_kernels() = kernels;
+        chosen_kernels() = kernels;
         const auto [after, touches] = bench.run(*instruction);
         REQUIRE((after == reference.after));
         REQUIRE((touches == reference.touches));

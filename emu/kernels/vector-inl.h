@@ -1,18 +1,18 @@
-// The steps that the vector engine's stages are made of.
-#if defined(NPU_PULSE_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef NPU_PULSE_VECTOR_INL_H
-#undef NPU_PULSE_VECTOR_INL_H
+// The operations on `Lanes`.
+#if defined(NPU_EMU_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef NPU_EMU_VECTOR_INL_H
+#undef NPU_EMU_VECTOR_INL_H
 #else
-#define NPU_PULSE_VECTOR_INL_H
+#define NPU_EMU_VECTOR_INL_H
 #endif
 
 #include <hwy/highway.h>
 
-#include "emu/pulse/kernels/rows-inl.h"
-#include "emu/pulse/lanes.h"
+#include "emu/kernels/lanes.h"
+#include "emu/kernels/rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace npu::pulse::HWY_NAMESPACE {
+namespace npu::emu::HWY_NAMESPACE {
 
 template <typename Value, typename Function, typename... Operand>
 HWY_INLINE void sweep(Lanes& x, const Function& function, const Operand*... operands) {
@@ -23,8 +23,8 @@ HWY_INLINE void sweep(Lanes& x, const Function& function, const Operand*... oper
 
 template <typename Function>
 HWY_INLINE void sweep_any_lane(Lanes& x, const Lanes& y, const Function& function) {
-  if (y.lane() == Type::I32) return sweep<I32>(x, function, y.data<I32>());
-  if (y.lane() == Type::I64) return sweep<I64>(x, function, y.data<I64>());
+  if (y.lane() == ElementType::I32) return sweep<I32>(x, function, y.data<I32>());
+  if (y.lane() == ElementType::I64) return sweep<I64>(x, function, y.data<I64>());
   sweep<float>(x, function, y.data<float>());
 }
 
@@ -44,21 +44,7 @@ inline void shift_right_rounding(Lanes& x, const Lanes& y) {
   sweep<I32>(x, NPU_TWIN(shift_right_rounding), y.data<I32>());
 }
 
-inline void rescale(Lanes& x, const Lanes& multipliers, const Lanes& shifts) {
-  sweep<I32>(x, NPU_TWIN(rescale), multipliers.data<I32>(), shifts.data<I32>());
-}
-
-inline void rescale_once(Lanes& x, const Lanes& multipliers, const Lanes& shifts) {
-  sweep<I32>(x, NPU_TWIN(rescale_once), multipliers.data<I32>(), shifts.data<I32>());
-}
-
 #undef NPU_TWIN
-
-// The results are i32, but stay in the wider lane, from which each converts as it would from its own.
-inline void rescale_wide(Lanes& x, const Lanes& multipliers, const Lanes& shifts) {
-  const auto function = [](auto... values) HWY_ATTR { return simd::to_i64(simd::rescale_wide(values...)); };
-  sweep<I64>(x, function, multipliers.data<I32>(), shifts.data<I32>());
-}
 
 inline void to_f32(const I32* from, float* to, int64_t count) {
   for (int64_t i = 0; i < count; i += kLanes) put(simd::to_f32(simd::load(from + i)), to + i);
@@ -68,7 +54,7 @@ inline void to_i32(const float* from, I32* to, int64_t count) {
   for (int64_t i = 0; i < count; i += kLanes) put(simd::to_i32(simd::load(from + i)), to + i);
 }
 
-}  // namespace npu::pulse::HWY_NAMESPACE
+}  // namespace npu::emu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -1,18 +1,18 @@
-// Moves rows of elements between Pulse's memories and vectors.
-#if defined(NPU_PULSE_ROWS_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef NPU_PULSE_ROWS_INL_H
-#undef NPU_PULSE_ROWS_INL_H
+// Moves rows of elements between the machine's memories and vectors.
+#if defined(NPU_EMU_ROWS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef NPU_EMU_ROWS_INL_H
+#undef NPU_EMU_ROWS_INL_H
 #else
-#define NPU_PULSE_ROWS_INL_H
+#define NPU_EMU_ROWS_INL_H
 #endif
 
 #include <hwy/highway.h>
 
-#include "emu/pulse/kernels/kernels.h"
+#include "emu/kernels/kernels.h"
 #include "support/arithmetic/dot-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace npu::pulse::HWY_NAMESPACE {
+namespace npu::emu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 namespace simd = npu::simd::HWY_NAMESPACE;
@@ -50,7 +50,7 @@ inline void copy_rows(uint8_t* to, int64_t to_stride, const uint8_t* from, Repea
   }
 }
 
-// The twins of `widen` and `narrow`.
+// Into the lane of their type, and back. Integers saturate.
 template <typename Element>
 HWY_INLINE auto load_elements(const uint8_t* at, int64_t count) {
   if constexpr (std::same_as<Element, Bf16>) {
@@ -84,7 +84,7 @@ HWY_INLINE void store_elements(Values values, uint8_t* at, int64_t count) {
 }
 
 // Calls `visit(byte_offset, index, elements_left)` for each vector of each row, in order.
-template <typename Element, typename Visit>
+template <typename Element, int kPerVector = kLanes, typename Visit>
 HWY_INLINE void for_each_vector(RowLayout layout, const Visit& visit) {
   constexpr int64_t kSize = sizeof(Element);
   if (layout.rows.stride == layout.length * kSize && layout.pitch == layout.length) {
@@ -92,7 +92,7 @@ HWY_INLINE void for_each_vector(RowLayout layout, const Visit& visit) {
     layout.rows.count = 1;
   }
   for (int64_t row = 0; row < layout.rows.count; ++row) {
-    for (int64_t i = 0; i < layout.length; i += kLanes)
+    for (int64_t i = 0; i < layout.length; i += kPerVector)
       visit(row * layout.rows.stride + i * kSize, row * layout.pitch + i, layout.length - i);
   }
 }
@@ -105,16 +105,7 @@ inline void load_rows(const uint8_t* from, const RowLayout& layout, void* values
   });
 }
 
-inline void store_rows(uint8_t* to, const RowLayout& layout, const void* values) {
-  with_element_type(layout.type, [=]<typename Element>(Element) HWY_ATTR {
-    const auto* from = static_cast<const LaneValue<Element>*>(values);
-    for_each_vector<Element>(layout, [from, to](int64_t offset, int64_t index, int64_t left) HWY_ATTR {
-      store_elements<Element>(simd::load(from + index), to + offset, left);
-    });
-  });
-}
-
-}  // namespace npu::pulse::HWY_NAMESPACE
+}  // namespace npu::emu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -1,34 +1,34 @@
-// The values that the vector engine is working on: a few hundred at a time, all in one of its three lanes. That is
+// The values that a vector engine is working on: a few hundred at a time, all in one of the three lanes. That is
 // enough to hide the cost of choosing each step, and few enough to stay in the host's first cache between steps.
 #pragma once
 
 #include <array>
 #include <span>
 
-#include "emu/pulse/kernels/kernels.h"
+#include "emu/kernels/kernels.h"
 
-namespace npu::pulse {
+namespace npu::emu {
 
 class Lanes {
  public:
   static constexpr int64_t kCapacity = 512;
 
-  Type lane() const { return lane_; }
+  ElementType lane() const { return lane_; }
   int64_t size() const { return size_; }
 
   // Takes rows of elements, end to end, in the lane of their type.
-  void load(const uint8_t* from, Type type, Repeat cols, Repeat rows = {});
+  void load(const uint8_t* from, ElementType type, Repeat cols, Repeat rows = {});
 
-  // Saturates or rounds the values to `type`.
-  void store(uint8_t* to, Type type, Repeat cols, Repeat rows);
+  // Takes `count` of one i32 or f32.
+  void fill(int32_t bits, ElementType type, int64_t count);
 
   // Replaces each value with that entry of a table.
-  void look_up(const uint8_t* table, Type type, int64_t entries);
+  void look_up(const uint8_t* table, ElementType type, int64_t entries);
 
   // Takes the first `count` of another's values.
   void assign(const Lanes& other, int64_t count);
 
-  void convert(Type lane);
+  void convert(ElementType lane);
 
   // Converts them first, if they are in another lane.
   template <typename Value>
@@ -36,6 +36,8 @@ class Lanes {
     if (lane_ != kLaneOf<Value>) convert(kLaneOf<Value>);
     return std::span(storage<Value>(*this).data(), size_);
   }
+
+  const uint8_t* bytes() const;
 
   // They must be in this lane already.
   template <typename Value>
@@ -46,9 +48,9 @@ class Lanes {
  private:
   template <typename Value>
   static auto& storage(auto& self) {
-    if constexpr (kLaneOf<Value> == Type::I32) return self.i32_;
-    if constexpr (kLaneOf<Value> == Type::I64) return self.i64_;
-    if constexpr (kLaneOf<Value> == Type::F32) return self.f32_;
+    if constexpr (kLaneOf<Value> == ElementType::I32) return self.i32_;
+    if constexpr (kLaneOf<Value> == ElementType::I64) return self.i64_;
+    if constexpr (kLaneOf<Value> == ElementType::F32) return self.f32_;
   }
 
   static constexpr int64_t kPadded = kCapacity + kVectorLanes;
@@ -56,7 +58,7 @@ class Lanes {
   alignas(64) std::array<I32, kPadded> i32_;
   std::array<I64, kPadded> i64_;
   std::array<float, kPadded> f32_;
-  Type lane_ = Type::I32;
+  ElementType lane_ = ElementType::I32;
   int64_t size_ = 0;
 };
 
@@ -71,7 +73,7 @@ void transform(const Function& function, Lanes& x, const Operands&... operands) 
 // The same, with whichever of the functions works in the lane of the operands, or with none, in that of `x`.
 template <auto... kFunctions, typename... Operands>
 void apply(Lanes& x, const Operands&... operands) {
-  const Type lane = std::array{x.lane(), operands.lane()...}.back();
+  const ElementType lane = std::array{x.lane(), operands.lane()...}.back();
   const auto try_one = [&](const auto& function) {
     if (lane == kLaneOf<decltype(function(0, (static_cast<void>(operands), 0)...))>)
       transform(function, x, operands...);
@@ -79,4 +81,4 @@ void apply(Lanes& x, const Operands&... operands) {
   (try_one([](auto... values) { return kFunctions(values...); }), ...);
 }
 
-}  // namespace npu::pulse
+}  // namespace npu::emu

@@ -1,16 +1,10 @@
-#include "emu/pulse/lanes.h"
+#include "emu/kernels/lanes.h"
 
+#include <algorithm>
 #include <utility>
 
-namespace npu::pulse {
+namespace npu::emu {
 namespace {
-
-// Calls `action(index, byte_offset)` for each element.
-void for_each_element(Repeat cols, Repeat rows, auto action) {
-  for (int64_t row = 0; row < rows.count; ++row) {
-    for (int64_t i = 0; i < cols.count; ++i) action(row * cols.count + i, row * rows.stride + i * cols.stride);
-  }
-}
 
 template <typename To, typename From>
 To convert_value(From value) {
@@ -21,7 +15,7 @@ To convert_value(From value) {
 
 }  // namespace
 
-void Lanes::load(const uint8_t* from, Type type, Repeat cols, Repeat rows) {
+void Lanes::load(const uint8_t* from, ElementType type, Repeat cols, Repeat rows) {
   lane_ = lane_of(type);
   size_ = cols.count * rows.count;
   with_element_type(type, [&]<typename Element>(Element) {
@@ -33,21 +27,28 @@ void Lanes::load(const uint8_t* from, Type type, Repeat cols, Repeat rows) {
       for (int64_t row = 0; row < rows.count; ++row)
         std::fill_n(values + row * cols.count, cols.count, element_at(row * rows.stride));
     } else {
-      for_each_element(cols, rows, [=](int64_t i, int64_t offset) { values[i] = element_at(offset); });
+      for (int64_t row = 0; row < rows.count; ++row) {
+        for (int64_t i = 0; i < cols.count; ++i) *values++ = element_at(row * rows.stride + i * cols.stride);
+      }
     }
   });
 }
 
-void Lanes::store(uint8_t* to, Type type, Repeat cols, Repeat rows) {
-  with_element_type(type, [&]<typename Element>(Element) {
-    const auto* values = as<LaneValue<Element>>().data();
-    if (cols.stride == sizeof(Element)) return kernels().store(to, {type, cols.count, rows, cols.count}, values);
-    for_each_element(cols, rows,
-                     [=](int64_t i, int64_t offset) { npu::store(to + offset, narrow<Element>(values[i])); });
-  });
+void Lanes::fill(int32_t bits, ElementType type, int64_t count) {
+  std::array<int32_t, kVectorLanes> vector;
+  vector.fill(bits);
+  load(reinterpret_cast<const uint8_t*>(vector.data()), type, {kVectorLanes, sizeof bits},
+       {ceil_div(count, kVectorLanes), 0});
+  size_ = count;
 }
 
-void Lanes::look_up(const uint8_t* table, Type type, int64_t entries) {
+const uint8_t* Lanes::bytes() const {
+  const void* values = nullptr;
+  with_lane_type(lane_, [&]<typename Value>(Value) { values = data<Value>(); });
+  return static_cast<const uint8_t*>(values);
+}
+
+void Lanes::look_up(const uint8_t* table, ElementType type, int64_t entries) {
   const std::span<const I32> indices = as<I32>();
   lane_ = lane_of(type);
   with_element_type(type, [&]<typename Element>(Element) {
@@ -65,11 +66,11 @@ void Lanes::assign(const Lanes& other, int64_t count) {
                  [&]<typename Value>(Value) { std::copy_n(other.data<Value>(), count, storage<Value>(*this).data()); });
 }
 
-void Lanes::convert(Type lane) {
+void Lanes::convert(ElementType lane) {
   if (lane == lane_) return;
-  const Type from = std::exchange(lane_, lane);
-  if (from == Type::I32 && lane == Type::F32) return kernels().to_f32(i32_.data(), f32_.data(), size_);
-  if (from == Type::F32 && lane == Type::I32) return kernels().to_i32(f32_.data(), i32_.data(), size_);
+  const ElementType from = std::exchange(lane_, lane);
+  if (from == ElementType::I32 && lane == ElementType::F32) return kernels().to_f32(i32_.data(), f32_.data(), size_);
+  if (from == ElementType::F32 && lane == ElementType::I32) return kernels().to_i32(f32_.data(), i32_.data(), size_);
   with_lane_type(from, [&]<typename From>(From) {
     with_lane_type(lane, [&]<typename To>(To) {
       std::transform(data<From>(), data<From>() + size_, storage<To>(*this).data(), convert_value<To, From>);
@@ -77,4 +78,4 @@ void Lanes::convert(Type lane) {
   });
 }
 
-}  // namespace npu::pulse
+}  // namespace npu::emu

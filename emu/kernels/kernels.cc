@@ -1,10 +1,10 @@
 // Builds the kernels for each CPU, and picks among them. Highway's own dispatch is in its shared library, which a
 // static tool cannot use, so the compiler's test of the CPU stands in for it.
-#include "emu/pulse/kernels/kernels.h"
+#include "emu/kernels/kernels.h"
 
 #include <vector>
 
-#include "emu/pulse/lanes.h"
+#include "emu/kernels/lanes.h"
 
 #define HWY_HEADER_ONLY
 #ifdef __x86_64__
@@ -15,19 +15,20 @@
 #define HWY_DISABLED_TARGETS (HWY_SCALAR | HWY_ALL_SVE | HWY_RVV)
 #endif
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "emu/pulse/kernels/kernels.cc"
+#define HWY_TARGET_INCLUDE "emu/kernels/kernels.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "emu/pulse/kernels/matrix-inl.h"
-#include "emu/pulse/kernels/vector-inl.h"
+#include "emu/kernels/factors-inl.h"
+#include "emu/kernels/product-inl.h"
+#include "emu/kernels/requantize-inl.h"
+#include "emu/kernels/vector-inl.h"
 
-namespace npu::pulse::HWY_NAMESPACE {
+namespace npu::emu::HWY_NAMESPACE {
 
 const Kernels kKernels = {.name = hwy::TargetName(HWY_TARGET),
                           .copy = copy_rows,
                           .load = load_rows,
-                          .store = store_rows,
                           .add = add,
                           .subtract = subtract,
                           .multiply = multiply,
@@ -36,20 +37,18 @@ const Kernels kKernels = {.name = hwy::TargetName(HWY_TARGET),
                           .shift_left = shift_left,
                           .shift_right_rounding = shift_right_rounding,
                           .multiply_high = multiply_high,
-                          .rescale = rescale,
-                          .rescale_once = rescale_once,
-                          .rescale_wide = rescale_wide,
                           .to_f32 = to_f32,
                           .to_i32 = to_i32,
+                          .requantize = requantize,
                           .decode = decode,
+                          .interleave = interleave,
                           .transpose = transpose,
-                          .add_products = add_products,
-                          .add_depthwise = add_depthwise};
+                          .add_products = add_products};
 
-}  // namespace npu::pulse::HWY_NAMESPACE
+}  // namespace npu::emu::HWY_NAMESPACE
 
 #if HWY_ONCE
-namespace npu::pulse {
+namespace npu::emu {
 namespace {
 
 std::vector<const Kernels*> find_kernels() {
@@ -74,10 +73,5 @@ std::span<const Kernels* const> available_kernels() {
   return kAvailable;
 }
 
-const Kernels*& chosen_kernels() {
-  static const Kernels* chosen = available_kernels().front();
-  return chosen;
-}
-
-}  // namespace npu::pulse
+}  // namespace npu::emu
 #endif
