@@ -105,6 +105,8 @@ void check_instruction(Assembly& assembly) {
   for_each_bit(draft.symbolic,
                [&](int i) { check_symbolic_operand(assembly, draft.info().operands[i], draft.expressions[i]); });
   if (const std::optional<std::string> reason = isa::complete(draft.numbers)) reject_illegal(assembly, *reason);
+  if (const char* need = isa::unmet_need(draft.numbers, assembly.cpu.configuration))
+    assembly.reporter.reject(draft.origin.span, "{} cannot run this: {}", assembly.cpu.configuration.name, need);
   if (draft.addresses != 0) check_addresses(assembly);
 }
 

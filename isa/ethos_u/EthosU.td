@@ -19,8 +19,9 @@ A program is a straight run of commands, with no branches. Most commands only se
 nearly all that it needs from those registers, and runs on while later commands are read.
 
 The input feature map is the *IFM*, an element-wise operation's second input is *IFM2*, and the output is the *OFM*.
-An address is an offset in one of eight regions, whose bases the driver sets. A value whose name ends in `m1` is one
-less than the quantity that it stands for.
+An address is an offset in one of eight regions, whose bases the driver sets. Where this manual lists what an operation
+reads and writes, region 8 stands for the shared buffer. A value whose name ends in `m1` is one less than the quantity
+that it stands for.
 
 A feature map lies in up to four tiles, each with its own base address, so that it can wrap around a rolling buffer:
 
@@ -56,7 +57,13 @@ def CommandUnit   : Engine<0, "command", "Reads the commands, holds the state re
 def DmaEngine     : Engine<1, "dma",     "Copies between regions, and into the shared buffer.">;
 def ComputeEngine : Engine<2, "compute", "Runs the operations on feature maps, which are also called kernels.">;
 
+def : Function<"is_u65", ["bus_bytes"], "bus_bytes == 16", "Only the U65 has the wider bus.">;
+def : Function<"core_count", ["array_size"], "ceil_div(array_size, 256)", "Each core has its part of the shared buffer.">;
+def : Function<"most_unfinished", ["is_dma", "bus_bytes"], "is_dma && !is_u65(bus_bytes) ? 1 : 2",
+               "An engine that has so many commands unfinished takes no other.">;
+
 include "ethos_u/Fields.td"
 include "ethos_u/State.td"
+include "ethos_u/Effects.td"
 include "ethos_u/Operations.td"
 include "ethos_u/Payload.td"

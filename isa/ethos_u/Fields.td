@@ -52,8 +52,8 @@ def OutputScaling : Enumeration<[
 
 def Rounding : Enumeration<[
   Enumerator<0, "twice",    "Twice, as TFLite Micro does.">,
-  Enumerator<1, "truncate", "The bits that are shifted out are dropped.">,
-  Enumerator<2, "natural",  "Once, to the nearest.">]>;
+  Enumerator<1, "truncate", "Toward zero.">,
+  Enumerator<2, "natural",  "Once, to the nearest, with ties upward.">]>;
 
 def Upscaling : Enumeration<[
   Enumerator<0, "off",     "The IFM is read as it is.">,

@@ -3,10 +3,6 @@
 def : Function<"element", ["type", "bits"], "type % 2 == 1 && bits >= 0x8000 ? bits - 0x10000 : bits",
                "What 16 bits mean in a feature map of this type.">;
 
-def : Function<"input_extent", ["output_m1", "stride_m1", "kernel_m1", "padding", "upscale"],
-               "ceil_div(max(output_m1 * (stride_m1 + 1) + kernel_m1 + 1 - padding, 0), upscale == off ? 1 : 2)",
-               "The rows or columns of the IFM that the windows cover.">;
-
 // `map` starts the names of its state registers. The sizes are formulas.
 class ExplainMap<string map, string label, string height, string width, string depth, string guard = "1"> {
   defvar has_right = guard # " && (" # width # ") > MAP_width0_m1 + 1";
@@ -23,11 +19,8 @@ class ExplainMap<string map, string label, string height, string width, string d
     Phrase<!subst("MAP", map, phrase.Text), !subst("MAP", map, phrase.Guard)>);
 }
 
-defvar Height = "ofm_height_m1 + 1";
-defvar Width = "ofm_width_m1 + 1";
-defvar Depth = "ofm_depth_m1 + 1";
-
-defvar ExplainOutput = !listconcat(ExplainMap<"ofm", "ofm      ", Height, Width, Depth>.Phrases, [
+defvar ExplainOutput = !listconcat(
+  ExplainMap<"ofm", "ofm      ", "ofm_height", "ofm_width", "ofm_depth">.Phrases, [
   Phrase<"result   ">,
   Phrase<"scale {ofm_scale_scale} >> {ofm_scale_shift}, ", "ofm_precision_scaling == global">,
   Phrase<"rounding {Rounding: ofm_precision_rounding}, {ActivationFunction: activation_function}, " #
@@ -35,13 +28,8 @@ defvar ExplainOutput = !listconcat(ExplainMap<"ofm", "ofm      ", Height, Width,
          "blocks of {ofm_blk_height_m1 + 1}x{ofm_blk_width_m1 + 1}x{ofm_blk_depth_m1 + 1}\n">]);
 
 defvar ExplainWindow = !listconcat(
-  ExplainMap<"ifm", "ifm      ",
-    "input_extent(ofm_height_m1, kernel_stride_y_m1, kernel_height_m1, ifm_pad_top + ifm_pad_bottom, ifm_upscale)",
-    "input_extent(ofm_width_m1, kernel_stride_x_m1, kernel_width_m1, ifm_pad_left + ifm_pad_right, ifm_upscale)",
-    "ifm_depth_m1 + 1">.Phrases, [
-  Phrase<"kernel   {kernel_height_m1 / (kernel_stride_dilation_y_m1 + 1) + 1}x" #
-         "{kernel_width_m1 / (kernel_stride_dilation_x_m1 + 1) + 1}, " #
-         "stride {kernel_stride_y_m1 + 1}x{kernel_stride_x_m1 + 1}, " #
+  ExplainMap<"ifm", "ifm      ", "window_rows", "window_columns", "ifm_depth">.Phrases, [
+  Phrase<"kernel   {kernel_rows}x{kernel_columns}, stride {kernel_stride_y_m1 + 1}x{kernel_stride_x_m1 + 1}, " #
          "dilation {kernel_stride_dilation_y_m1 + 1}x{kernel_stride_dilation_x_m1 + 1}, " #
          "padding top={ifm_pad_top} left={ifm_pad_left} bottom={ifm_pad_bottom} right={ifm_pad_right}">,
   Phrase<", upscale {Upscaling: ifm_upscale}", "ifm_upscale != off">,
@@ -57,16 +45,12 @@ class ExplainStream<string stream, string label> {
 defvar ExplainConvolution = !listconcat(ExplainWindow, ExplainStream<"weight", "weights  ">.Phrases,
                                         ExplainStream<"scale", "scales   ">.Phrases, ExplainOutput);
 
-defvar IsBinary = "operation != lrelu && operation != abs && operation != clz";
-
 defvar ExplainElementwise = !listconcat(
-  ExplainMap<"ifm", "ifm      ", Height, Width, "ifm_depth_m1 + 1">.Phrases,
-  ExplainMap<"ifm2", "ifm2     ", "ifm2_broadcast_height ? 1 : ofm_height_m1 + 1",
-             "ifm2_broadcast_width ? 1 : ofm_width_m1 + 1",
-             "ifm2_broadcast_depth ? 1 : ofm_depth_m1 + 1", IsBinary # " && !ifm2_broadcast_scalar">.Phrases,
+  ExplainMap<"ifm", "ifm      ", "ofm_height", "ofm_width", "ifm_depth">.Phrases,
+  ExplainMap<"ifm2", "ifm2     ", "ifm2_height", "ifm2_width", "ifm2_depth", ReadsIfm2>.Phrases,
   [Phrase<"ifm2     scalar {element(ifm2_precision_type, ifm2_scalar)} {DataType: ifm2_precision_type}, " #
-          "zero point {element(ifm2_precision_type, ifm2_zero_point)}\n", IsBinary # " && ifm2_broadcast_scalar">,
-   Phrase<"         ifm2 is the first operand\n", IsBinary # " && ifm2_broadcast_reversed">],
+          "zero point {element(ifm2_precision_type, ifm2_zero_point)}\n", "is_binary(operation) && ifm2_broadcast_scalar">,
+   Phrase<"         ifm2 is the first operand\n", "is_binary(operation) && ifm2_broadcast_reversed">],
   ExplainOutput);
 
 class ExplainDmaSide<string side, string label> {
@@ -75,17 +59,18 @@ class ExplainDmaSide<string side, string label> {
     Phrase<label # "region {" # mode # "region}", mode # "memory == external">,
     Phrase<label # "the shared buffer", mode # "memory == internal">,
     Phrase<" at {hex: dma0_" # side # "}">,
-    Phrase<", skipping {dma0_skip0} after each of {dma0_size0} runs", mode # "shape != d1">,
-    Phrase<" and {dma0_skip1} after each of {dma0_size1} planes", mode # "shape == d3">];
+    Phrase<", in {dma0_size0} runs {gapped_run_stride} apart", mode # "shape != d1">,
+    Phrase<" and {dma0_size1} planes {gapped_plane_stride} apart", mode # "shape == d3">];
 }
 
 defvar ExplainTransfer = !listconcat(ExplainDmaSide<"src", "copy     {dma0_len} bytes from ">.Phrases,
                                      ExplainDmaSide<"dst", " to ">.Phrases, [Phrase<"\n">]);
 
 class Operation<int opcode, Engine unit, string format, list<Operand> operands, list<Phrase> explanation,
-                string summary>
+                list<StateEffect> effects, string summary>
     : Command<opcode, format, operands, summary> {
   let Unit = unit;
+  let StateEffects = effects;
   let Explanation = explanation;
 }
 
@@ -102,14 +87,16 @@ def NPU_OP_IRQ  : Command<0x0001, "Notify", Mask, "Interrupt the host, and go on
 def NPU_OP_PMU_MASK : Command<0x0013, "Counting", [Low<"enable", Natural, 1, "With 0, they stand still.">],
                               "Let the performance counters count.">;
 
-def NPU_OP_DMA_START : Operation<0x0010, DmaEngine, "Transfer", [], ExplainTransfer, "Start a transfer.">;
+def NPU_OP_DMA_START : Operation<0x0010, DmaEngine, "Transfer", [], ExplainTransfer, TransferEffects,
+                                 "Start a transfer.">;
 def NPU_OP_DMA_WAIT  : Wait<0x0011, DmaEngine, 1, "Wait until at most `count` transfers are unfinished.">;
 
-def NPU_OP_CONV      : Operation<0x0002, ComputeEngine, "Convolution", [], ExplainConvolution, "Start a convolution.">;
-def NPU_OP_DEPTHWISE : Operation<0x0003, ComputeEngine, "Convolution", [], ExplainConvolution,
+def NPU_OP_CONV      : Operation<0x0002, ComputeEngine, "Convolution", [], ExplainConvolution, ConvolutionEffects,
+                                 "Start a convolution.">;
+def NPU_OP_DEPTHWISE : Operation<0x0003, ComputeEngine, "Convolution", [], ExplainConvolution, ConvolutionEffects,
                                  "Start a depthwise convolution.">;
 def NPU_OP_POOL : Operation<0x0005, ComputeEngine, "Pool", [Low<"operation", Pooling, 3, "Which.">],
-                            !listconcat(ExplainWindow, ExplainOutput), "Start a pooling.">;
+                            !listconcat(ExplainWindow, ExplainOutput), PoolEffects, "Start a pooling.">;
 def NPU_OP_ELEMENTWISE : Operation<0x0006, ComputeEngine, "Elementwise", [Low<"operation", Arithmetic, 6, "Which.">],
-                                   ExplainElementwise, "Start an element-wise operation.">;
+                                   ExplainElementwise, ElementwiseEffects, "Start an element-wise operation.">;
 def NPU_OP_KERNEL_WAIT : Wait<0x0012, ComputeEngine, 2, "Wait until at most `count` operations are unfinished.">;

@@ -3,8 +3,7 @@
 def : Function<"log2_macs", ["macs"], "5 + (macs > 32) + (macs > 64) + (macs > 128) + (macs > 256)",
                "The base-2 logarithm of a configuration's size.">;
 
-// Only the U65 has the wider bus.
-defvar Machine = HeaderWord<"(bus_bytes == 16) << 28 | scratchpad_bytes / 1024 << 8 | log2_macs(array_size)",
+defvar Machine = HeaderWord<"is_u65(bus_bytes) << 28 | scratchpad_bytes / 1024 << 8 | log2_macs(array_size)",
                             "the product, its shared buffer and its size">;
 defvar Architecture = HeaderWord<"0x10066001", "the architecture's version, 1.0.6, and the product's",
                                  "ETHOS_U_ARCHITECTURE">;

@@ -7,6 +7,8 @@ class Setter<int opcode, string format, list<Operand> operands, string summary>
   let Sets = !if(!eq(!size(operands), 1), [stem], !foreach(operand, operands, stem # "_" # operand.Name));
 }
 
+defvar OnlyU65 = [Rule<"is_u65(bus_bytes)", "the command is the U65's">];
+
 class SetNumber<int opcode, int width, string summary>
     : Setter<opcode, "Number" # width, [Low<"value", Natural, width, "The number.">], summary>;
 
@@ -106,19 +108,25 @@ def NPU_SET_KERNEL_STRIDE : Setter<0x0122, "KernelStride", [
   Operand<"parts", Decomposition, Parameter<5>, "d8x8",        "How a large kernel is cut up.">],
   "How the kernel moves over the IFM.">;
 
-def NPU_SET_PARALLEL_MODE : SetChoice<0x0123, Cores, 1, "How many cores work (U65).">;
+def NPU_SET_PARALLEL_MODE : SetChoice<0x0123, Cores, 1, "How many cores work (U65)."> {
+  let Needs = !listconcat(OnlyU65, [Rule<"mode < core_count(array_size)", "there is no second core">]);
+}
 
 def NPU_SET_WEIGHT_REGION  : SetRegion<0x0128,     "The region of the weights.">;
 def NPU_SET_WEIGHT_BASE    : SetAddress<0x4020,    "Where the first core's compressed weights start.">;
 def NPU_SET_WEIGHT_LENGTH  : SetLength<0x4021, 32, "Of the first core's compressed weights.">;
-def NPU_SET_WEIGHT1_BASE   : SetAddress<0x4090,    "Where the second core's compressed weights start (U65).">;
-def NPU_SET_WEIGHT1_LENGTH : SetLength<0x4091, 32, "Of the second core's compressed weights (U65).">;
+let Needs = OnlyU65 in {
+  def NPU_SET_WEIGHT1_BASE   : SetAddress<0x4090,    "Where the second core's compressed weights start (U65).">;
+  def NPU_SET_WEIGHT1_LENGTH : SetLength<0x4091, 32, "Of the second core's compressed weights (U65).">;
+}
 
 def NPU_SET_SCALE_REGION  : SetRegion<0x0129,     "The region of the biases and scales.">;
 def NPU_SET_SCALE_BASE    : SetAddress<0x4022,    "Where the first core's biases and scales start.">;
 def NPU_SET_SCALE_LENGTH  : SetLength<0x4023, 20, "Of the first core's biases and scales.">;
-def NPU_SET_SCALE1_BASE   : SetAddress<0x4092,    "Where the second core's biases and scales start (U65).">;
-def NPU_SET_SCALE1_LENGTH : SetLength<0x4093, 20, "Of the second core's biases and scales (U65).">;
+let Needs = OnlyU65 in {
+  def NPU_SET_SCALE1_BASE   : SetAddress<0x4092,    "Where the second core's biases and scales start (U65).">;
+  def NPU_SET_SCALE1_LENGTH : SetLength<0x4093, 20, "Of the second core's biases and scales (U65).">;
+}
 
 def NPU_SET_OFM_SCALE : SetScale<0x4024, "The scale of the OFM, where it is `global`.">;
 def NPU_SET_OPA_SCALE : SetScale<0x4025, "The scale of operand A; under `b32`, that of operand B.">;
@@ -152,6 +160,7 @@ class SetDmaSide<int opcode, string summary> : Setter<opcode, "DmaSide", [
   Operand<"memory", DmaMemory, Parameter<8>,     "external", "Which memory it is.">,
   Operand<"shape",  DmaShape,  Parameter<10, 9>, "d1",       "Whether this side has gaps.">], summary> {
   let Positional = 1;
+  let Needs = [Rule<"shape == d1 || is_u65(bus_bytes)", "transfers with gaps are the U65's">];
 }
 
 def NPU_SET_DMA0_SRC_REGION : SetDmaSide<0x0130,    "The memory that a transfer reads.">;
@@ -160,7 +169,9 @@ def NPU_SET_DMA0_SRC        : SetAddress<0x4030,    "Where a transfer reads.">;
 def NPU_SET_DMA0_DST        : SetAddress<0x4031,    "Where a transfer writes.">;
 def NPU_SET_DMA0_LEN        : Setter<0x4032, "RunLength", [Long<"bytes", Natural, "A U55 has 32 bits of it.">],
                                                     "The length of each run of a transfer.">;
-def NPU_SET_DMA0_SIZE0      : SetNumber<0x0132, 16, "Runs in each plane of a transfer (U65).">;
-def NPU_SET_DMA0_SIZE1      : SetNumber<0x0133, 16, "Planes in a transfer (U65).">;
-def NPU_SET_DMA0_SKIP0      : SetDistance<0x4033,   "The gap after each run of a transfer (U65).">;
-def NPU_SET_DMA0_SKIP1      : SetDistance<0x4034,   "The gap after each plane of a transfer (U65).">;
+let Needs = OnlyU65 in {
+  def NPU_SET_DMA0_SIZE0      : SetNumber<0x0132, 16, "Runs in each plane of a transfer (U65).">;
+  def NPU_SET_DMA0_SIZE1      : SetNumber<0x0133, 16, "Planes in a transfer (U65).">;
+  def NPU_SET_DMA0_SKIP0      : SetDistance<0x4033,   "The gap after each run of a transfer (U65).">;
+  def NPU_SET_DMA0_SKIP1      : SetDistance<0x4034,   "Plane stride, less the bytes in a plane (U65).">;
+}

@@ -19,7 +19,7 @@ class Isa<string name, int revision> {
   int ControlDepth;  // How deep loops and calls may nest, taken together.
   code Manual;       // Markdown that opens the manual.
 
-  // Without costs, code is always assembled as it is written, and is neither compiled for nor emulated.
+  // Without costs, code is always assembled as it is written, and is neither compiled for nor timed.
   bit HasCosts = true;
 
   // The custom operator of a TFLite model whose first input is a payload: a `Header`, then the code.
@@ -200,6 +200,20 @@ class Reads<string base, string bytes, list<Repeat> repeats = [], string alignme
 class Writes<string base, string bytes, list<Repeat> repeats = [], string alignment = "1", string guard = "1">
     : Effect<true, base, bytes, repeats, alignment, guard>;
 
+// A name for a formula over the state registers and the values defined before it. It goes wherever they do.
+class StateValue<string name, string formula, string doc> {
+  string Name = name;
+  string Formula = formula;
+  string Doc = doc;
+}
+
+// The effect of an instruction that takes its addresses from state registers. Every part is a formula, which may also
+// name those and the configuration's parameters. Such code is not scheduled, so a write too may take in more bytes.
+class StateEffect<bit writes, string region, string offset, string bytes, list<Repeat> repeats, string guard>
+    : Effect<writes, offset, bytes, repeats, "1", guard> {
+  string Region = region;
+}
+
 // Text that a listing prints where `guard` holds. Its formulas may also name state registers. In the text, "{formula}"
 // stands for a number, "{hex: formula}" for one in hexadecimal, and "{Type: formula}" for an enumerator of Type.
 class Phrase<string text, string guard = "1"> {
@@ -229,10 +243,13 @@ class Instruction {
 
   list<Derived> Values = [];
   list<Rule> Rules = [];
+  list<Rule> Needs = [];  // Rules that may name the configuration's parameters, for what only some machines have.
   list<Effect> Effects = [];
 
-  // A state register keeps a value for later instructions, and exists by being named here: one for each operand.
+  // A state register keeps a value for later instructions, and exists by being named here: one for each operand. An
+  // instruction that sets any does nothing else.
   list<string> Sets = [];
+  list<StateEffect> StateEffects = [];
   list<Phrase> Explanation = [];  // Whole lines that a listing prints beneath the instruction.
 
   Engine Unit;

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/executable/configuration.h"
 #include "support/executable/executable.h"
@@ -15,6 +16,7 @@ namespace npu::isa {
 struct Instruction;
 struct Effects;
 struct Cost;
+struct StateEffect;
 
 constexpr int kWordBytes = 4;
 constexpr int kMaxWords = 32;
@@ -163,12 +165,14 @@ struct InstructionInfo {
   // The description's formulas. isa/lib/instruction.h has the functions to call.
   int64_t (*default_value)(const Instruction&, int operand);
   const char* (*broken_rule)(const Instruction&);
+  const char* (*unmet_need)(const Instruction&, const Configuration&);  // Null if every machine has it.
   void (*effects)(const Instruction&, Effects&);
   void (*cost)(const Instruction&, const Configuration&, Cost&);
 
-  // isa/lib/state.h uses these two.
+  // isa/lib/state.h uses these three.
   std::span<const uint16_t> sets;                                           // A state register for each operand.
   void (*explain)(const Instruction&, const int64_t* state, std::string&);  // Null if there is nothing to say.
+  void (*state_effects)(const Instruction&, const int64_t* state, const Configuration&, std::vector<StateEffect>&);
 
   // The operand's index, or -1.
   int find_operand(std::string_view name) const;

@@ -34,6 +34,12 @@ struct Instruction {
 // Every function below takes a completed, legal instruction.
 std::optional<std::string> complete(Instruction& instruction);
 
+// Why this machine cannot run it; null if it can.
+inline const char* unmet_need(const Instruction& instruction, const Configuration& configuration) {
+  const auto find = instruction.info->unmet_need;
+  return find == nullptr ? nullptr : find(instruction, configuration);
+}
+
 bool suits(const OperandInfo& operand, int64_t value);
 
 // Why `value` does not suit `operand`, with what would; nothing if it does.

@@ -60,10 +60,14 @@ void narrow_down(std::vector<Cpu>& cpus, const HeaderWordInfo& word, uint32_t st
        word);
 }
 
-void check_instructions(const Isa& isa, ByteSpan code) {
+void check_instructions(const Cpu& cpu, ByteSpan code) {
   for (size_t offset = 0; offset < code.size();) {
-    const std::optional<Instruction> instruction = decode(isa, code.subspan(offset));
-    if (!instruction) reject_instruction(isa, code.subspan(offset), offset);
+    const std::optional<Instruction> instruction = decode(*cpu.isa, code.subspan(offset));
+    if (!instruction) reject_instruction(*cpu.isa, code.subspan(offset), offset);
+    if (const char* need = unmet_need(*instruction, cpu.configuration)) {
+      fail("{} cannot run the {} at offset {:#x}: {}", cpu.configuration.name, instruction->info->mnemonic, offset,
+           need);
+    }
     offset += encoded_bytes(*instruction->info, instruction->given);
   }
 }
@@ -81,7 +85,7 @@ Bytes make_payload(const Cpu& cpu, ByteSpan code, const SymbolValues& symbols) {
     fail("{} must be from 1 to {}, not {}", kHeaderSymbol, headers.size(), number);
   const HeaderInfo& header = headers[number - 1];
   check_length(header, code);
-  check_instructions(*cpu.isa, code);
+  check_instructions(cpu, code);
 
   Bytes payload;
   for (const HeaderWordInfo& word : header.words) {
@@ -109,7 +113,7 @@ Payload read_payload(ByteSpan bytes) {
     if (word.symbol.empty()) narrow_down(cpus, word, stored(word), payload.code.size());
   }
   payload.cpu = cpus.front();
-  check_instructions(*payload.cpu.isa, payload.code);
+  check_instructions(payload.cpu, payload.code);
 
   if (const auto index = &header - payload.cpu.isa->headers.data(); index > 0)
     payload.symbols[kHeaderSymbol] = index + 1;

@@ -116,15 +116,25 @@ class InstructionChecker {
       const std::optional<size_t> base = instruction_.find_operand(effect.base);
       if (!base || !instruction_.operands[*base].base)
         error(format("an effect's base, '{}', is no address", effect.base));
-      if (effect.repeats.size() > isa::StridedRange().repeats.size()) error("an effect has too many dimensions");
-      for (const std::string& formula : {effect.bytes, effect.alignment, effect.guard}) check(formula);
-      for (const Effect::Repeat& repeat : effect.repeats) {
-        check(repeat.count);
-        check(repeat.stride);
-      }
+      check_effect(effect, check);
     }
     scope.add_configuration();
     for (const std::string& formula : {instruction_.cycles, instruction_.macs, instruction_.bus_bytes}) check(formula);
+    for (const Rule& need : instruction_.needs) check(need.formula);
+    scope.add_state(description_);
+    for (const Effect& effect : instruction_.state_effects) {
+      for (const std::string& formula : {effect.region, effect.base}) check(formula);
+      check_effect(effect, check);
+    }
+  }
+
+  void check_effect(const Effect& effect, const auto& check) {
+    if (effect.repeats.size() > isa::StridedRange().repeats.size()) error("an effect has too many dimensions");
+    for (const std::string& formula : {effect.bytes, effect.alignment, effect.guard}) check(formula);
+    for (const Effect::Repeat& repeat : effect.repeats) {
+      check(repeat.count);
+      check(repeat.stride);
+    }
   }
 
   void check_state() {
@@ -198,6 +208,9 @@ void check_machine(const Description& description, Diagnostics& diagnostics) {
     for (const std::string& parameter : function.parameters) scope.add(parameter, parameter);
     check_formula(scope, function.formula, function.place, diagnostics);
   }
+  const Scope state = Scope(description).add_state(description);
+  for (const StateValue& value : description.state_values)
+    check_formula(state, value.formula, value.place, diagnostics);
   const Scope payload = Scope(description).add_payload();
   for (const Header& header : description.headers) {
     if (header.words.empty()) diagnostics.error(header.place, "{} has no words", header.name);

@@ -60,6 +60,7 @@ Scope& Scope::add_payload() { return add_configuration().add("code_bytes", "Wide
 Scope& Scope::add_state(const Description& description) {
   for (int number = 0; const std::string& name : description.state_registers())
     add(name, format("Wide{{state[{}]}}", number++));
+  for (const StateValue& value : description.state_values) add(value.name, value.name + "(state)");
   return *this;
 }
 

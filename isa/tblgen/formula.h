@@ -18,8 +18,8 @@ class Scope {
 
   Scope& add(const std::string& name, std::string code);
   Scope& add_configuration();
-  Scope& add_payload();  // The configuration, and `code_bytes`.
-  Scope& add_state(const Description& description);
+  Scope& add_payload();                              // The configuration, and `code_bytes`.
+  Scope& add_state(const Description& description);  // Its registers, and the values derived from them.
   Scope& add_operand(const Instruction& instruction, size_t index);
   Scope& add_derived(const Instruction& instruction, const Derived& value);
   Scope& add_instruction(const Instruction& instruction);  // All its operands and derived values.

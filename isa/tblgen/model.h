@@ -83,6 +83,14 @@ struct Effect {
   std::vector<Repeat> repeats;
   std::string alignment;
   std::string guard;
+  std::string region;  // Of a state effect, whose base is a formula.
+};
+
+struct StateValue {
+  std::string name;
+  std::string place;
+  std::string formula;
+  std::string doc;
 };
 
 struct Phrase {
@@ -106,6 +114,7 @@ struct Instruction {
   int first_optional_word = 0;
   std::vector<Derived> values;
   std::vector<Rule> rules;
+  std::vector<Rule> needs;
   std::vector<Effect> effects;
   int engine = 0;
   std::string role;
@@ -117,6 +126,7 @@ struct Instruction {
   std::string summary;
   std::string format_manual;
   std::vector<std::string> sets;
+  std::vector<Effect> state_effects;
   std::vector<Phrase> explanation;
 
   uint32_t opcode_mask() const;
@@ -209,6 +219,7 @@ struct Description {
   std::vector<Enumeration> enumerations;  // From here on, in the order of their definitions.
   std::vector<Relocation> relocations;
   std::vector<Function> functions;
+  std::vector<StateValue> state_values;
   std::vector<Instruction> instructions;
   std::vector<Pseudo> pseudos;
   std::vector<Instruction> dropped;  // Those that a fork lacks.

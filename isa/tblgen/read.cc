@@ -79,8 +79,11 @@ Effect read_effect(const Record& record) {
           read_each(record.getValueAsListOfDefs("Repeats"),
                     [](const Record& r) { return Effect::Repeat{text(r, "Count"), text(r, "Stride")}; }),
           text(record, "Alignment"),
-          text(record, "Guard")};
+          text(record, "Guard"),
+          record.isSubClassOf("StateEffect") ? text(record, "Region") : ""};
 }
+
+Rule read_rule(const Record& record) { return {text(record, "Formula"), text(record, "Message")}; }
 
 class Reader {
  public:
@@ -109,6 +112,7 @@ class Reader {
         .enumerations = read_each(enumerations_, read_enumeration),
         .relocations = read_each(relocations_, [&](const Record& r) { return relocation(r); }),
         .functions = read_each(all("Function"), [&](const Record& r) { return function(r); }),
+        .state_values = read_each(all("StateValue"), [&](const Record& r) { return state_value(r); }),
         .instructions = read_each(instructions_, [&](const Record& r) { return instruction(r); }),
         .pseudos = read_each(all("Pseudo"), [&](const Record& r) { return pseudo(r); }),
         .dropped = read_each(all("Instruction", /*dropped=*/true), [&](const Record& r) { return instruction(r); }),
@@ -167,6 +171,10 @@ class Reader {
 
   Function function(const Record& r) const {
     return {text(r, "Name"), place(r), texts(r, "Parameters"), text(r, "Formula"), text(r, "Doc")};
+  }
+
+  StateValue state_value(const Record& r) const {
+    return {text(r, "Name"), place(r), text(r, "Formula"), text(r, "Doc")};
   }
 
   Header header(const Record& r) const {
@@ -237,7 +245,8 @@ class Reader {
         .reserved = list("Reserved", [&](const Record& b) { return bits(b); }),
         .first_optional_word = std::clamp(small(r, "FirstOptionalWord"), 1, isa::kMaxWords),
         .values = list("Values", [](const Record& d) { return Derived{text(d, "Name"), text(d, "Formula")}; }),
-        .rules = list("Rules", [](const Record& u) { return Rule{text(u, "Formula"), text(u, "Message")}; }),
+        .rules = list("Rules", read_rule),
+        .needs = list("Needs", read_rule),
         .effects = list("Effects", read_effect),
         .engine = small(*r.getValueAsDef("Unit"), "Number"),
         .role = text(*r.getValueAsDef("Acts"), "Name"),
@@ -249,6 +258,7 @@ class Reader {
         .summary = text(r, "Summary"),
         .format_manual = text(r, "FormatManual"),
         .sets = texts(r, "Sets"),
+        .state_effects = list("StateEffects", read_effect),
         .explanation = list("Explanation", read_phrase),
     };
     if (r.getValueAsBit("ReservesRest")) std::ranges::copy(result.unclaimed(), std::back_inserter(result.reserved));

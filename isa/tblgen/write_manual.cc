@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include "isa/tblgen/steps.h"
@@ -23,7 +24,9 @@ std::string spell(const Bits& bits) {
 }
 
 std::string spell(const Effect& effect) {
-  std::string text = format("{} `{}`: `{}` bytes", effect.writes ? "Writes" : "Reads", effect.base, effect.bytes);
+  std::string text =
+      format("{} {}`{}`: `{}` bytes", effect.writes ? "Writes" : "Reads",
+             effect.region.empty() ? "" : format("region `{}` at ", effect.region), effect.base, effect.bytes);
   for (const Effect::Repeat& repeat : effect.repeats)
     append(text, ", `{}` times `{}` apart", repeat.count, repeat.stride);
   if (effect.guard != "1") append(text, ", if `{}`", effect.guard);
@@ -118,6 +121,9 @@ fixed words in order, and the operands of the others take their defaults.
     for (const Function& f : description_.functions) {
       append(out_, "| `{}({})` | {} | {} |\n", f.name, join(f.parameters, ", "), f.doc, code(f.formula));
     }
+    if (!description_.state_values.empty()) start_table({"Derived from the state", "Meaning", "Formula"});
+    for (const StateValue& v : description_.state_values)
+      append(out_, "| `{}` | {} | {} |\n", v.name, v.doc, code(v.formula));
     start_table({"Enumeration", "Name", "Value", "Meaning"});
     for (const Enumeration& enumeration : description_.enumerations) {
       for (const Enumerator& e : enumeration.values)
@@ -173,7 +179,7 @@ fixed words in order, and the operands of the others take their defaults.
   void write_rules(const std::vector<Instruction>& members) {
     llvm::MapVector<llvm::StringRef, std::pair<std::string_view, std::vector<std::string_view>>> by_formula;
     for (const Instruction& member : members) {
-      for (const Rule& rule : member.rules) {
+      for (const Rule& rule : llvm::concat<const Rule>(member.rules, member.needs)) {
         auto& [message, mnemonics] = by_formula[rule.formula];
         message = rule.message;
         mnemonics.push_back(member.mnemonic);
@@ -196,7 +202,8 @@ fixed words in order, and the operands of the others take their defaults.
     out_ += '\n';
     for (const Derived& value : first.values) append(out_, "- `{}` is `{}`.\n", value.name, value.formula);
     write_rules(members);
-    for (const Effect& effect : first.effects) append(out_, "- {}.\n", spell(effect));
+    for (const Effect& effect : llvm::concat<const Effect>(first.effects, first.state_effects))
+      append(out_, "- {}.\n", spell(effect));
   }
 
   void write_pseudos() {

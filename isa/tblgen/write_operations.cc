@@ -1,7 +1,9 @@
 // Writes the header through which an emulator sees instructions: a struct for each, with its operands by name, and a
 // `visit` that calls a function with the right one. An instruction that lacks its function then fails to link.
+// Instructions that set state registers need none: a struct `Registers` names what they leave behind.
 
 #include <cctype>
+#include <map>
 
 #include "isa/tblgen/formula.h"
 #include "isa/tblgen/steps.h"
@@ -29,6 +31,9 @@ void write_formulas(const Description& description, std::string& out) {
            join(function.parameters, ", ", [](const std::string& name) { return "Wide " + name; }),
            scope.to_cpp(function.formula));
   }
+  const Scope state = Scope(description).add_state(description);
+  for (const StateValue& value : description.state_values)
+    append(out, "inline Wide {}(const int64_t* state) {{ return {}; }}\n", value.name, state.to_cpp(value.formula));
   for (const Instruction* first : description.formats()) {
     const Scope scope = Scope(description).add_instruction(*first);
     for (const Derived& value : first->values) {
@@ -39,12 +44,36 @@ void write_formulas(const Description& description, std::string& out) {
   out += "\n}  // namespace formulas\n\n";
 }
 
+std::string type_of(const Description& description, const Operand& operand) {
+  return operand.enumeration ? description.enumerations[*operand.enumeration].name : "int64_t";
+}
+
+void write_registers(const Description& description, std::string& out) {
+  std::map<std::string, std::string> types;  // By name, which is the registers' order.
+  for (const Instruction& setter : description.instructions) {
+    for (size_t i = 0; i < setter.sets.size(); ++i) types[setter.sets[i]] = type_of(description, setter.operands[i]);
+  }
+  if (types.empty()) return;
+  std::vector<std::string> fetches;
+  out += "\nstruct Registers {\n";
+  for (const auto& [name, type] : types) {
+    append(out, "  {} {};\n", type, name);
+    fetches.push_back(format("static_cast<{}>(state[{}])", type, fetches.size()));
+  }
+  for (const StateValue& value : description.state_values) {
+    append(out, "  int64_t {};\n", value.name);
+    fetches.push_back(format("formulas::narrow(formulas::{}(state))", value.name));
+  }
+  append(out, "\n  static Registers from(const int64_t* state) {{\n    return {{{}}};\n  }}\n}};\n",
+         join(fetches, ",\n            "));
+}
+
 void write_format(const Description& description, const Instruction& first, std::string& out) {
   std::vector<std::string> fetches;
   append(out, "struct {} {{\n", first.format);
   for (size_t i = 0; i < first.operands.size(); ++i) {
     const Operand& operand = first.operands[i];
-    std::string type = operand.enumeration ? description.enumerations[*operand.enumeration].name : "int64_t";
+    std::string type = type_of(description, operand);
     std::string fetch = format("static_cast<{}>(in.values[{}])", type, i);
     if (operand.is_optional()) {
       type = format("std::optional<{}>", type);
@@ -66,6 +95,7 @@ void write_instructions(Description description, std::string& out) {
   description.instructions.insert(description.instructions.end(), description.dropped.begin(),
                                   description.dropped.end());
   write_formulas(description, out);
+  std::erase_if(description.instructions, [](const Instruction& i) { return !i.sets.empty(); });
   for (const Instruction* first : description.formats()) write_format(description, *first, out);
   for (const Instruction& i : description.instructions)
     append(out, "struct {0} : {1} {{}};\nvoid execute(emu::Machine& m, const {0}& op);\n", i.mnemonic, i.format);
@@ -85,12 +115,13 @@ std::string write_operations(const Description& description) {
   }
   out += '\n';
   write_instructions(description, out);
+  write_registers(description, out);
 
   out += "\ntemplate <typename Visitor>\nvoid visit(const isa::Instruction& in, Visitor&& visitor) {\n";
   out += "  switch (in.info->index) {\n";
   for (size_t index = 0; index < description.instructions.size(); ++index) {
     const Instruction& i = description.instructions[index];
-    append(out, "    case {}: visitor({}{{{}::from(in)}}); break;\n", index, i.mnemonic, i.format);
+    if (i.sets.empty()) append(out, "    case {}: visitor({}{{{}::from(in)}}); break;\n", index, i.mnemonic, i.format);
   }
   append(out, "  }}\n}}\n\n}}  // namespace npu::{}\n", description.family);
   return out;
