@@ -69,6 +69,5 @@ add_subdirectory(cuda)
 npu_library(npu_report
   SOURCES report/fusion.cc report/operators.cc report/targets.cc
   USES npu_backend npu_cuda npu_highway npu_import)
-npu_library(npu_model_options SOURCES tools/model_options.cc USES npu_import)
-npu_library(npu_backend_options SOURCES tools/npu_options.cc USES npu_support)
-npu_tool(npu-cc STATIC SOURCES tools/npu-cc.cc USES npu_backend_options npu_emu_observers npu_model_options npu_report)
+npu_library(npu_model_options SOURCES tools/model_options.cc tools/npu_options.cc USES npu_import)
+npu_tool(npu-cc STATIC SOURCES tools/npu-cc.cc USES npu_emu_observers npu_model_options npu_report)

@@ -54,6 +54,8 @@ function(_npu_model_arguments variable)
   _npu_append_each(arguments --state ${arg_STATES})
   _npu_append_each(arguments --precision ${arg_PRECISION})
   _npu_append_each(arguments --rounding ${arg_ROUNDING})
+  _npu_append_each(arguments --arena-limit ${arg_ARENA_LIMIT})
+  _npu_append_each(arguments --scratchpad-limit ${arg_SCRATCHPAD_LIMIT})
   _npu_make_absolute(arg_INCLUDE_DIRECTORIES)
   _npu_append_each(arguments -I ${arg_INCLUDE_DIRECTORIES})
   foreach(kernel IN LISTS arg_KERNELS)
@@ -129,7 +131,7 @@ endfunction()
 
 macro(_npu_name_keywords)
   set(image_values NAME SECTION MAX_IMAGE MAX_ARENA MAX_STATE)
-  set(model_values MODEL CPU PRECISION ROUNDING)
+  set(model_values MODEL CPU PRECISION ROUNDING ARENA_LIMIT SCRATCHPAD_LIMIT)
   set(model_lists SHAPES CUT_INPUTS CUT_OUTPUTS STATES KERNELS INCLUDE_DIRECTORIES OPTIONS)
 endmacro()
 
@@ -141,7 +143,7 @@ endmacro()
 
 function(npu_add_model target)
   _npu_name_keywords()
-  _npu_parse_arguments(STRIP_LAYERS "${model_values};${image_values};ARENA_LIMIT;SCRATCHPAD_LIMIT" "${model_lists}")
+  _npu_parse_arguments(STRIP_LAYERS "${model_values};${image_values}" "${model_lists}")
   _npu_require(MODEL)
   get_property(check GLOBAL PROPERTY "_NPU_CHECK_OF_MISSING_${target}")
   if(check)
@@ -149,16 +151,13 @@ function(npu_add_model target)
   endif()
   _npu_model_arguments(model)
   list(GET model 0 model_file)
-  set(limits "")
-  _npu_append_each(limits --arena-limit ${arg_ARENA_LIMIT})
-  _npu_append_each(limits --scratchpad-limit ${arg_SCRATCHPAD_LIMIT})
 
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/npu/${target})
   set(executable ${folder}/${target}.elf)
   file(MAKE_DIRECTORY ${folder})
   _npu_forget_dependencies(forget ${target})
   add_custom_command(OUTPUT ${executable}
-    COMMAND NPU::npu-cc ${model} ${limits} -o ${executable} --depfile ${executable}.d
+    COMMAND NPU::npu-cc ${model} -o ${executable} --depfile ${executable}.d
     COMMAND ${forget}
     DEPENDS NPU::npu-cc ${model_file}
     DEPFILE ${executable}.d

@@ -1,4 +1,6 @@
 // Compiles a model for one target, or prints it as text.
+#include <cstdlib>
+
 #include <llvm/Support/CommandLine.h>
 
 #include "asm/assemble/depfile.h"
@@ -13,6 +15,7 @@
 #include "emu/profile/table.h"
 #include "isa/lib/cpu_option.h"
 #include "support/base/file.h"
+#include "support/base/text.h"
 #include "support/base/tool.h"
 
 namespace npu {
@@ -21,6 +24,8 @@ namespace {
 namespace cl = llvm::cl;
 
 enum class Target { Npu, Highway, Cuda, Nir };
+
+constexpr double kMaxClockHertz = 1e11;
 
 const cl::cat ours(tool_options());
 cl::opt<std::string> model_path(cl::Positional, cl::desc("MODEL"), ours);
@@ -42,6 +47,9 @@ cl::opt<int> threads("threads", cl::init(1), cl::value_desc("N"),
 cl::opt<std::string> depfile("depfile", cl::value_desc("FILE"), cl::desc("Write the files read as a make rule"), ours);
 cl::opt<std::string> fusion_report("fusion-report", cl::value_desc("FILE"), ours,
                                    cl::desc("Write what was fused for the target, and why the rest was not"));
+cl::opt<bool> reports("report", cl::desc("Print each layer's cycles, traffic and bound (NPU only)"), ours);
+cl::opt<std::string> clock_rate("clock", cl::value_desc("MHZ"), cl::desc("Give times and TOPS in the report too"),
+                                ours);
 cl::opt<bool> lists_operators("list-operators", cl::desc("Print the operators that models may use, and stop"), ours);
 
 void check_usage() {
@@ -56,11 +64,27 @@ void check_usage() {
     throw UsageError("--header and --name go with --target highway or cuda");
   if (threads != 1 && (target != Target::Highway || !Interval{1, highway::kMaxThreads}.contains(threads)))
     throw UsageError(format("--threads goes with --target highway, and is from 1 to {}", highway::kMaxThreads));
+  std::vector<std::string> for_npu = given_npu_options();
+  if (reports) for_npu.emplace_back("--report");
+  if (target != Target::Npu && !for_npu.empty())
+    throw UsageError(format("{} goes with --target npu", for_npu[0].substr(0, for_npu[0].find('='))));
 }
 
-void check_output(const NpuRequest& request) {
-  if (request.reports && output == "-") throw UsageError("--report goes to standard output, so -o cannot");
-  if (output.empty() && (!request.reports || !depfile.empty())) throw UsageError("give the file to write, with -o");
+std::optional<double> read_clock() {
+  if (clock_rate.getNumOccurrences() == 0) return std::nullopt;
+  if (!reports) throw UsageError("--clock goes with --report");
+  char* rest = nullptr;
+  const double number = std::strtod(clock_rate.c_str(), &rest);
+  const std::string unit = llvm::StringRef(rest).trim().lower();
+  const double hertz = number * (unit.empty() || unit == "mhz" ? 1e6 : unit == "ghz" ? 1e9 : 0);
+  if (hertz >= 1 && hertz <= kMaxClockHertz) return hertz;
+  throw UsageError(
+      format("--clock takes a rate such as 500, 500MHz or 1.2GHz, up to 100 GHz, not '{}'", one_line(clock_rate)));
+}
+
+void check_output() {
+  if (reports && output == "-") throw UsageError("--report goes to standard output, so -o cannot");
+  if (output.empty() && (!reports || !depfile.empty())) throw UsageError("give the file to write, with -o");
 }
 
 void check_destinations(std::span<const std::string> sources) {
@@ -94,27 +118,27 @@ ExitStatus compile(Diagnostics& diagnostics) {
     return ExitStatus::Success;
   }
   check_usage();
-  NpuRequest request = chosen_npu_request(target == Target::Npu);
-  request.options.include_folders = chosen_include_folders();
-  check_output(request);
+  const backend::Options options = chosen_npu_options();
+  const std::optional<double> clock_hertz = read_clock();
+  check_output();
   const PassOptions passes = chosen_pass_options();
   const isa::Cpu cpu = isa::chosen_cpu();
   Model model = read_chosen_model(model_path);
   if (target == Target::Npu)
-    llvm::append_range(model.files, backend::survey_kernels(model.graph, cpu, request.options, diagnostics));
+    llvm::append_range(model.files, backend::survey_kernels(model.graph, cpu, options, diagnostics));
   std::vector<std::string> sources = isa::with_cpu_file(model.files);
   std::erase(sources, "-");
   check_destinations(sources);
   const std::string rule = depfile.empty() ? "" : assemble::make_rule(output, sources);
 
   const ir::Graph graph = as_imported ? std::move(model.graph) : optimize(std::move(model.graph), passes);
-  if (!output.empty()) write_output(graph, cpu, request.options);
-  if (request.reports) {
-    const Bytes executable = backend::compile_to_executable(graph, cpu, request.options);
-    print(emu::to_layer_table(parse_executable(executable, model_path), request.clock_hertz));
+  if (!output.empty()) write_output(graph, cpu, options);
+  if (reports) {
+    const Bytes executable = backend::compile_to_executable(graph, cpu, options);
+    print(emu::to_layer_table(parse_executable(executable, model_path), clock_hertz));
   }
   if (!fusion_report.empty()) {
-    write_file(fusion_report, report::describe_fusion(graph, passes, remarks_for_target(graph, cpu, request.options)));
+    write_file(fusion_report, report::describe_fusion(graph, passes, remarks_for_target(graph, cpu, options)));
   }
   if (!depfile.empty()) write_file(depfile, rule);
   return ExitStatus::Success;

@@ -1,11 +1,11 @@
 #include "codegen/tools/npu_options.h"
 
-#include <cstdlib>
-#include <functional>
+#include <memory>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
 
+#include "codegen/tools/model_options.h"
 #include "support/base/number.h"
 #include "support/base/text.h"
 #include "support/base/tool.h"
@@ -14,8 +14,6 @@ namespace npu {
 namespace {
 
 namespace cl = llvm::cl;
-
-constexpr double kMaxClockHertz = 1e11;
 
 const cl::cat ours(tool_options());
 cl::opt<std::string> arena_limit("arena-limit", cl::value_desc("BYTES"), ours,
@@ -28,9 +26,6 @@ cl::list<std::string> flows("flow", cl::value_desc("LAYER=ws|is|os"), ours,
                             cl::desc("Choose a layer's dataflow (NPU only)"));
 cl::list<std::string> outer_loops("outer-loop", cl::value_desc("LAYER=rows|channels"), ours,
                                   cl::desc("Choose a layer's loop order (NPU only)"));
-cl::opt<bool> report("report", cl::desc("Print each layer's cycles, traffic and bound (NPU only)"), ours);
-cl::opt<std::string> clock_rate("clock", cl::value_desc("MHZ"), cl::desc("Give times and TOPS in the report too"),
-                                ours);
 
 [[noreturn]] void refuse(const cl::Option& option, std::string_view wanted, std::string_view given) {
   throw UsageError(format("--{} takes {}, not '{}'", option.ArgStr.str(), wanted, one_line(given)));
@@ -41,17 +36,6 @@ std::optional<int64_t> read_limit(const cl::opt<std::string>& option) {
   const std::optional<int64_t> bytes = parse_byte_count(option);
   if (!bytes) refuse(option, "a size such as 65536 or 64K", option);
   return bytes;
-}
-
-std::optional<double> read_clock() {
-  if (clock_rate.getNumOccurrences() == 0) return std::nullopt;
-  if (!report) throw UsageError("--clock goes with --report");
-  char* rest = nullptr;
-  const double number = std::strtod(clock_rate.c_str(), &rest);
-  const std::string unit = llvm::StringRef(rest).trim().lower();
-  const double hertz = number * (unit.empty() || unit == "mhz" ? 1e6 : unit == "ghz" ? 1e9 : 0);
-  if (hertz >= 1 && hertz <= kMaxClockHertz) return hertz;
-  refuse(clock_rate, "a rate such as 500, 500MHz or 1.2GHz, up to 100 GHz", clock_rate);
 }
 
 // Calls `read(choices, value)` for each LAYER=VALUE, which says whether the value is good. A name may hold a '='.
@@ -82,18 +66,24 @@ bool read_outer_loop(backend::LayerChoices& choices, const std::string& value) {
 
 }  // namespace
 
-NpuRequest chosen_npu_request(bool targets_npu) {
-  const std::reference_wrapper<const cl::Option> all[] = {arena_limit, scratchpad_limit, tiles,
-                                                          flows,       outer_loops,      report};
-  for (const cl::Option& option : all) {
-    if (!targets_npu && option.getNumOccurrences() > 0)
-      throw UsageError(format("--{} goes with --target npu", option.ArgStr.str()));
-  }
+backend::Options chosen_npu_options() {
   backend::Options options = {read_limit(arena_limit), read_limit(scratchpad_limit)};
   read_choices(tiles, options, read_tile);
   read_choices(flows, options, read_flow);
   read_choices(outer_loops, options, read_outer_loop);
-  return {options, report, read_clock()};
+  options.include_folders = chosen_include_folders();
+  return options;
+}
+
+std::vector<std::string> given_npu_options() {
+  std::vector<std::string> words;
+  for (const cl::opt<std::string>* limit : {&arena_limit, &scratchpad_limit}) {
+    if (limit->getNumOccurrences() > 0) words.push_back(format("--{}={}", limit->ArgStr.str(), limit->getValue()));
+  }
+  for (const auto* choices : {std::addressof(tiles), std::addressof(flows), std::addressof(outer_loops)}) {
+    for (const std::string& choice : *choices) words.push_back(format("--{}={}", choices->ArgStr.str(), choice));
+  }
+  return words;
 }
 
 }  // namespace npu

@@ -1,17 +1,13 @@
-// The options of npu-cc that only the NPU has.
+// The options that steer the NPU back end, the same in each tool that compiles a model.
 #pragma once
 
 #include "codegen/npu/options.h"
 
 namespace npu {
 
-struct NpuRequest {
-  backend::Options options;
-  bool reports = false;
-  std::optional<double> clock_hertz;
-};
+backend::Options chosen_npu_options();
 
-// With another target, any of them is a usage error.
-NpuRequest chosen_npu_request(bool targets_npu);
+// Those that were given, each as `--name=value`.
+std::vector<std::string> given_npu_options();
 
 }  // namespace npu

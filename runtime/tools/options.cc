@@ -1,6 +1,7 @@
 #include "runtime/tools/options.h"
 
 #include "codegen/tools/model_options.h"
+#include "codegen/tools/npu_options.h"
 #include "isa/lib/cpu_option.h"
 #include "support/base/tool.h"
 
@@ -24,11 +25,8 @@ cl::opt<bool> no_sanitize("no-sanitize", cl::desc("On the NPU, do not look for r
 }  // namespace
 
 RunOptions run_options() {
-  return {isa::chosen_cpu(),
-          value_within(threads, {1, kMaxThreads}),
-          !no_sanitize,
-          chosen_pass_options(),
-          {.include_folders = chosen_include_folders()}};
+  return {isa::chosen_cpu(), value_within(threads, {1, kMaxThreads}), !no_sanitize, chosen_pass_options(),
+          chosen_npu_options()};
 }
 
 int value_within(const cl::opt<int>& option, Interval range) {

@@ -5,6 +5,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Parallel.h>
 
+#include "codegen/tools/npu_options.h"
 #include "isa/lib/cpu_option.h"
 #include "runtime/check/reduce.h"
 #include "support/base/file.h"
@@ -114,7 +115,10 @@ void reduce_to_files(const Case& test, const Verdict& verdict, RunOptions option
 
   std::string command = format("npu-check {} --targets {}", shell_word(paths[0]), verdict.target);
   const std::string cpu = isa::with_cpu_file({}).empty() ? options.cpu.configuration.name : isa::with_cpu_file({})[0];
-  if (verdict.target == "npu") append(command, " -mcpu={}", shell_word(cpu));
+  if (target.is_npu()) {
+    append(command, " -mcpu={}", shell_word(cpu));
+    for (const std::string& option : given_npu_options()) append(command, " {}", shell_word(option));
+  }
   if (!options.passes.fuses) command += " --no-fuse";
   for (const std::string& path : std::span(paths).subspan(1)) append(command, " --input {}", shell_word(path));
   print(format("\nReduced from {} operators to {}. This still fails:\n  {}\n", test.graph.operators.size(),
