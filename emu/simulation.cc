@@ -113,16 +113,16 @@ void Simulation::execute_on_scalar_unit(const Operation& operation) {
 }
 
 void Simulation::issue(const Operation& operation) {
-  isa::Cost cost;
+  Timing timing;
   if (!operation.synchronizes()) {
     const isa::Instruction& captured = work_[operation.engine].emplace_back(operation, machine_.registers).captured;
     if (sanitizer_) sanitizer_->check_bounds(operation, captured);
-    cost = cost_of(captured, program_.cpu.configuration);
-    watchdog_.charge_work(operation, cost);
-    statistics_.macs += cost.macs;
-    statistics_.dma_bytes += cost.bus_bytes;
+    timing = program_.timing_of(captured);
+    watchdog_.charge_work(operation, timing.cost);
+    statistics_.macs += timing.cost.macs;
+    statistics_.dma_bytes += timing.cost.bus_bytes;
   }
-  engines_.enqueue(operation, cost.cycles);
+  engines_.enqueue(operation, timing.cost.cycles, timing.latency_cycles);
   if (sanitizer_) sanitizer_->issue(operation);
 }
 

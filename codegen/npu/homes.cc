@@ -32,6 +32,17 @@ std::vector<plan::Storage> find_storage(const ir::Graph& graph, const std::vecto
   return storage;
 }
 
+std::vector<GlobalRegion> find_regions(const ir::Graph& graph) {
+  std::vector<GlobalRegion> regions;
+  regions.reserve(graph.tensors.size());
+  for (const ir::Tensor& tensor : graph.tensors)
+    regions.push_back(tensor.constant ? GlobalRegion::Constants : GlobalRegion::Arena);
+  for (const ir::TensorId id : graph.inputs) regions[id] = GlobalRegion::Inputs;
+  for (const ir::TensorId id : graph.outputs) regions[id] = GlobalRegion::Outputs;
+  for (const ir::State& state : graph.states) regions[state.before] = regions[state.after] = GlobalRegion::State;
+  return regions;
+}
+
 // In the order of their claims on the scratchpad: rolling buffers, and then the smallest first.
 std::vector<Activation> find_activations(const ir::Graph& graph, const Homes& homes,
                                          std::span<const plan::Group> groups, const std::vector<Interval>& company) {
@@ -89,7 +100,7 @@ std::string cache_symbol(ir::TensorId tensor) { return format("tensor{}.cached",
 Homes choose_homes(const ir::Graph& graph, int64_t capacity_bytes, std::span<const plan::Group> groups,
                    std::span<const size_t> kernel_steps) {
   const std::vector<Interval> company = find_company(graph, groups);
-  Homes homes{std::vector<Home>(graph.tensors.size()), find_storage(graph, company)};
+  Homes homes{std::vector<Home>(graph.tensors.size()), find_storage(graph, company), find_regions(graph)};
   std::vector<Activation> resident;
   std::vector<Activation> spilled;
   std::vector<int64_t> live_bytes(graph.operators.size());

@@ -33,6 +33,7 @@ struct Home {
 struct Homes {
   std::vector<Home> of;  // By TensorId.
   std::vector<plan::Storage> storage;
+  std::vector<GlobalRegion> regions;  // Where each is, unless it is resident.
   int64_t arena_bytes = 0;
   int64_t resident_bytes = 0;  // With the cache.
 

@@ -27,6 +27,7 @@ struct Route {
 struct Job {
   Block to;
   Block from;  // It has the same extents. The last axis counts contiguous bytes.
+  GlobalRegion from_region;
   std::optional<Block> indices;
   Route route;
 
@@ -87,15 +88,6 @@ Block part(Block whole, const Box& box) {
   return whole;
 }
 
-int64_t count_cycles(const Code& code, const Configuration& configuration) {
-  int64_t cycles = 0;
-  for (const Statement& statement : code) {
-    cycles += statement.info != nullptr ? isa::cost_of(statement.instruction(), configuration).cycles
-                                        : statement.trips * count_cycles(statement.body, configuration);
-  }
-  return cycles;
-}
-
 // The four bytes that, repeated, give what `copy` writes, if it repeats a constant that has such a pattern.
 std::optional<uint32_t> find_pattern(const ir::Tensor& input, const plan::Copy& copy) {
   const auto repeats = [](const plan::CopyAxis& axis) { return axis.extent == 1 || axis.from_stride == 0; };
@@ -120,6 +112,8 @@ class Mover {
         index_slot_{prefix + "indices"} {}
 
   MoveCode emit(const ir::Operator& op) {
+    to_region_ = homes_.regions[op.output];
+    capacity_ = slot_capacity(op);
     if (capacity_ < kAlignmentBytes) throw OutOfRoom(op.name(), cpu_.configuration);
     if (const auto* gather = std::get_if<ir::Gather>(&op.core)) add_gather(*gather, op);
     for (const plan::Copy& copy : plan::list_copies(graph_, op, homes_.storage)) add_copy(copy);
@@ -169,7 +163,7 @@ class Mover {
 
     const Block to = block_in(copy.output, copy.to * size, extents, to_strides);
     if (pattern) return roller_.add(fill_block(*cpu_.isa, to, *pattern));
-    jobs_.push_back({to, source_in(copy.input, copy.from * size, extents, from_strides)});
+    jobs_.push_back({to, source_in(copy.input, copy.from * size, extents, from_strides), homes_.regions[copy.input]});
   }
 
   void add_gather(const ir::Gather& gather, const ir::Operator& op) {
@@ -182,8 +176,25 @@ class Mover {
       const Shape extents = {op.shape[0], std::min(most, count - first), pitch};
       jobs_.push_back({block_in(op.output, first * pitch, extents, {count * pitch, pitch, 1}),
                        source_in(gather.input.tensor, 0, extents, {lookup_.choices * pitch, 0, 1}),
+                       homes_.regions[gather.input.tensor],
                        source_in(gather.indices.tensor, first * index_bytes, {extents[1] * index_bytes}, {1})});
     }
+  }
+
+  int64_t count_cycles(const Code& code, const Job& job) const {
+    const Configuration& machine = cpu_.configuration;
+    int64_t cycles = 0;
+    for (const Statement& statement : code) {
+      if (statement.info == nullptr) {
+        cycles += statement.trips * count_cycles(statement.body, job);
+        continue;
+      }
+      const GlobalRegion region = statement.info == &select(*cpu_.isa, "load") ? job.from_region : to_region_;
+      const bool is_transfer = cpu_.isa->engines[statement.info->engine].uses_bus;
+      cycles += isa::cost_of(statement.instruction(), machine).cycles *
+                (is_transfer ? machine.speed_of(region).beat_cycles : 1);
+    }
+    return cycles;
   }
 
   // Of routes that cost the same, the one with fewer stops wins.
@@ -198,7 +209,7 @@ class Mover {
       int64_t capacity = stops.empty() ? kMaxTensorBytes : capacity_;
       if (on_chip == 2) capacity = std::min(capacity, vector_capacity_);
       job.route = {stops, largest_tile(job.extents(), capacity)};
-      const double cycles = static_cast<double>(count_cycles(emit_tile(job, first_tile(job)), cpu_.configuration)) *
+      const double cycles = static_cast<double>(count_cycles(emit_tile(job, first_tile(job)), job)) *
                             element_count(job.extents()) / element_count(job.route.tile);
       if (best.tile.empty() || cycles < best_cycles) std::tie(best, best_cycles) = std::pair(job.route, cycles);
     }
@@ -280,9 +291,10 @@ class Mover {
 
   // A tile that keeps the bus busy for a few times the memory's latency gains nothing by growing. A power of two is
   // whole beats and whole lanes.
-  int64_t slot_capacity() const {
-    const Configuration& machine = cpu_.configuration;
-    const int64_t ample = std::max<int64_t>(4 * machine.latency_cycles * machine.bus_bytes, 1024);
+  int64_t slot_capacity(const ir::Operator& op) const {
+    int64_t ample = std::max<int64_t>(4 * cpu_.configuration.bytes_in_flight(to_region_), 1024);
+    for (const ir::View* view : op.reads())
+      ample = std::max(ample, 4 * cpu_.configuration.bytes_in_flight(homes_.regions[view->tensor]));
     return std::bit_floor<uint64_t>(std::min(ample, budget_bytes_ / kMaxSlots));
   }
 
@@ -290,7 +302,8 @@ class Mover {
   const ir::Graph& graph_;
   const Homes& homes_;
   int64_t budget_bytes_;
-  int64_t capacity_ = slot_capacity();
+  GlobalRegion to_region_{};
+  int64_t capacity_ = 0;
   int64_t vector_capacity_;
   std::array<Ring, 2> rings_;  // By Stop.
   Address index_slot_;

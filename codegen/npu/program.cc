@@ -30,9 +30,16 @@ using Calls = std::map<ir::TensorId, Call>;
 std::vector<plan::Group> choose_groups(const ir::Graph& graph, const Configuration& machine, int64_t resident_bytes,
                                        int64_t staging_bytes, const Strategy& strategy) {
   if (!strategy.uses_stripes) return {};
+  const int64_t arena_beat_cycles = machine.speed_of(GlobalRegion::Arena).beat_cycles;
+  const int64_t turn_cycles = kArrayFillsPerTurn * 2 * machine.array_size;
   // A sixteenth is left for the gaps between blocks.
-  return plan::choose_groups(graph, {resident_bytes - resident_bytes / 16, staging_bytes * 3 / 4,
-                                     kArrayFillsPerTurn * 2 * machine.array_size * machine.bus_bytes, strategy.thrift});
+  return plan::choose_groups(
+      graph, {.activation_bytes = resident_bytes - resident_bytes / 16,
+              .constant_bytes = staging_bytes * 3 / 4,
+              .step_price = turn_cycles * machine.bus_bytes / arena_beat_cycles,
+              .thrift = strategy.thrift,
+              .constant_price =
+                  static_cast<double>(machine.speed_of(GlobalRegion::Constants).beat_cycles) / arena_beat_cycles});
 }
 
 std::vector<Work> list_work(Program& program, const Limits& limits, const Options& options, const Calls& calls,
@@ -72,7 +79,7 @@ std::vector<size_t> find_kernel_steps(const ir::Graph& graph, const Calls& calls
 
 // What several layers would each load, such as the weights of an unrolled loop, with the most often read first. Then
 // the arguments that a layer would wait for longer than they take to move.
-std::vector<ir::TensorId> find_worth_caching(const ir::Graph& graph, std::span<const Work> work,
+std::vector<ir::TensorId> find_worth_caching(const ir::Graph& graph, std::span<const Work> work, const Homes& homes,
                                              const Configuration& machine) {
   std::vector<int> reads(graph.tensors.size());
   for (const Work& each : work) {
@@ -83,7 +90,7 @@ std::vector<ir::TensorId> find_worth_caching(const ir::Graph& graph, std::span<c
   std::vector<bool> is_worth(reads.size());
   for (size_t id = 0; id < reads.size(); ++id) is_worth[id] = reads[id] > 1 && graph.tensors[id].constant;
   for (const ir::TensorId id : graph.arguments()) {
-    is_worth[id] = reads[id] > 0 && graph[id].type.bytes() <= machine.latency_cycles * machine.bus_bytes / 4;
+    is_worth[id] = reads[id] > 0 && graph[id].type.bytes() <= machine.bytes_in_flight(homes.regions[id]) / 4;
   }
   std::vector<ir::TensorId> tensors;
   for (ir::TensorId id = 0; id < std::ssize(reads); ++id) {
@@ -114,7 +121,8 @@ Program build_program(const ir::Graph& graph, const isa::Cpu& cpu, const Options
   program.homes = choose_homes(program.graph, resident_bytes, groups, find_kernel_steps(program.graph, calls));
   // A kernel would write over the cache.
   if (calls.empty())
-    cache_tensors(program.graph, find_worth_caching(program.graph, work, machine), resident_bytes, program.homes);
+    cache_tensors(program.graph, find_worth_caching(program.graph, work, program.homes, machine), resident_bytes,
+                  program.homes);
   make_tasks(program, limits, options, work, scratchpad_bytes, run);
   return program;
 }

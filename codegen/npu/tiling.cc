@@ -225,13 +225,15 @@ class Search {
     double ramp = 0;
     for (size_t i = 0; i < cut.shares.size(); ++i) {
       const Staging& staging = tiling.operands[i];
-      if (staging.kind == Staging::Kind::Whole) prologue += ceil_div(staging.slot_bytes, machine.bus_bytes);
+      const MemorySpeed speed = machine.speed_of(homes_.regions[layer_.operands[i].view.tensor]);
+      if (staging.kind == Staging::Kind::Whole)
+        prologue += ceil_div(staging.slot_bytes, machine.bus_bytes) * speed.beat_cycles;
       if (staging.kind != Staging::Kind::Streamed) continue;
       const double transfers = count_visits(cut.counts, tiling, staging.depth);
-      const int64_t beats = count_beats(layer_.operands[i], cut.shares[i], machine.bus_bytes);
-      bus += transfers * beats;
-      ramp += beats;
-      latency = std::max(latency, transfers * machine.latency_cycles / 2);
+      const int64_t cycles = count_beats(layer_.operands[i], cut.shares[i], machine.bus_bytes) * speed.beat_cycles;
+      bus += transfers * cycles;
+      ramp += cycles;
+      latency = std::max(latency, transfers * speed.latency_cycles / 2);
     }
     ramp += std::max(0.0, prologue - budget_.prefetch_cycles);
     return std::max({cut.busy_cycles, bus, latency}) + ramp + cut.extra_cycles;

@@ -1,6 +1,7 @@
 #include "codegen/plan/groups.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "codegen/plan/copies.h"
@@ -105,7 +106,7 @@ class Search {
       }
     }
     return (steps.max - steps.min + 1) * costs_.step_price +
-           (constant_bytes > costs_.constant_bytes ? constant_bytes : 0);
+           (constant_bytes > costs_.constant_bytes ? std::llround(constant_bytes * costs_.constant_price) : 0);
   }
 
   // Thinner stripes are more, but leave more room for the tensors that are whole.

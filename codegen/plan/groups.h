@@ -16,6 +16,7 @@ struct StripeCosts {
   int64_t constant_bytes = 0;    // A group with more reads them again for each stripe.
   int64_t step_price = 0;        // Of one operator's turn in one stripe.
   double thrift = 0;             // Above zero, a large spill costs more than its bytes, which keeps slow memory small.
+  double constant_price = 1;     // Of a byte of constants, which may lie in a slower memory still.
 };
 
 // In order. Operators that are in none run alone.

@@ -15,7 +15,8 @@ constexpr size_t kMaxRegions = 64;
 
 }  // namespace
 
-Profile::Profile(const Program& program) : program_(program), latest_signaller_(program.isa().event_count) {
+Profile::Profile(const Program& program)
+    : program_(program), latest_signaller_(program.isa().event_count), latest_latency_(program.isa().engines.size()) {
   all_.engines.assign(program.isa().engines.size(), {.busy = Histogram(kTimeBins), .stalled = Histogram(kTimeBins)});
   add_regions();
 }
@@ -71,7 +72,8 @@ void Profile::finish(const Machine& /*machine*/, std::span<const int64_t> /*even
 
 void Profile::add_work(const Completion& completion) {
   const auto& [operation, reached, passed, completed] = completion.span;
-  const isa::Cost cost = cost_of(*completion.captured, program_.cpu.configuration);
+  const auto [cost, latency_cycles] = program_.timing_of(*completion.captured);
+  latest_latency_[operation->engine] = latency_cycles;
   const bool uses_bus = program_.isa().engines[operation->engine].uses_bus;
   add_stall(operation->engine, {uses_bus ? Stall::Kind::Bus : Stall::Kind::StartUp}, reached, passed - cost.cycles);
   all_.engines[operation->engine].busy_cycles += cost.cycles;
@@ -89,8 +91,7 @@ void Profile::add_work(const Completion& completion) {
 // A transfer's signal comes one latency after its last beat.
 void Profile::add_wait(isa::EngineId engine, const Span& span) {
   const isa::EngineId signaller = latest_signaller_[span.operation->event];
-  const int64_t latency = program_.isa().engines[signaller].uses_bus ? program_.cpu.configuration.latency_cycles : 0;
-  const int64_t latency_begins = std::max(span.reached, span.passed - latency);
+  const int64_t latency_begins = std::max(span.reached, span.passed - latest_latency_[signaller]);
   add_stall(engine, {Stall::Kind::Event, signaller}, span.reached, latency_begins);
   add_stall(engine, {Stall::Kind::Latency}, latency_begins, span.passed);
 }

@@ -93,6 +93,7 @@ class Profile : public Observer {
   Measurements all_;
   std::unordered_map<std::string_view, size_t> layer_numbers_;
   std::vector<isa::EngineId> latest_signaller_;  // By event.
+  std::vector<int64_t> latest_latency_;          // Of each engine's work.
 };
 
 // One page that needs no other file and no network.

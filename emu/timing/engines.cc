@@ -15,8 +15,8 @@ Engines::Engines(const isa::Cpu& cpu, Jitter* jitter, Hooks hooks)
       events_(cpu.isa->event_count),
       bus_(engines_.size()) {}
 
-void Engines::enqueue(const Operation& operation, int64_t cycles) {
-  engines_[operation.engine].queue.push_back({{&operation}, cycles});
+void Engines::enqueue(const Operation& operation, int64_t cycles, int64_t latency_cycles) {
+  engines_[operation.engine].queue.push_back({{&operation}, cycles, latency_cycles});
   next_change_ = now_ + 1;
 }
 
@@ -61,9 +61,8 @@ bool Engines::move_on(isa::EngineId id) {
   }
   if (!is_through_with(id, entry)) return false;
 
-  const bool is_transfer = is_work && cpu_.isa->engines[id].uses_bus;
   entry.span.passed = now_;
-  entry.span.completed = now_ + (is_transfer ? cpu_.configuration.latency_cycles : 0);
+  entry.span.completed = now_ + entry.latency_cycles;
   if (jitter_ != nullptr && is_work) entry.span.completed += jitter_->stall(id);
   ++engine.passed_count;
   return true;

@@ -50,7 +50,7 @@ class Engines {
 
   // What the scalar unit does during the current cycle. The engines see it in the next.
   bool has_room(isa::EngineId engine) const { return std::ssize(engines_[engine].queue) < cpu_.isa->queue_depth; }
-  void enqueue(const Operation& operation, int64_t cycles);
+  void enqueue(const Operation& operation, int64_t cycles, int64_t latency_cycles);
   void signal(const Operation& operation);
   bool try_wait(const Operation& operation);
 
@@ -64,6 +64,7 @@ class Engines {
   struct Entry {
     Span span;
     int64_t cycles = 0;
+    int64_t latency_cycles = 0;
     bool has_stalled = false;
   };
 

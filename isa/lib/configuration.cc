@@ -20,24 +20,52 @@ const Configuration* find_named(BuiltIn built_in, std::string Configuration::* m
   return found == built_in.end() ? nullptr : &*found;
 }
 
-const Parameter& find_parameter(std::string_view key) {
+// A setting such as `constants_beat_cycles`.
+struct RegionParameter {
+  std::string name;
+  GlobalRegion region;
+  int64_t MemorySpeed::* value;
+  Interval range;
+
+  int64_t in(const Configuration& configuration) const { return configuration.speed_of(region).*value; }
+};
+
+const std::vector<RegionParameter>& region_parameters() {
+  static const std::vector<RegionParameter> all = [] {
+    constexpr std::string_view kNames[kGlobalRegionCount] = {"constants", "arena", "state", "inputs", "outputs"};
+    std::vector<RegionParameter> list;
+    for (size_t i = 0; i < kGlobalRegionCount; ++i) {
+      const auto region = static_cast<GlobalRegion>(i);
+      list.push_back({format("{}_beat_cycles", kNames[i]), region, &MemorySpeed::beat_cycles, {1, 1024}});
+      list.push_back({format("{}_latency_cycles", kNames[i]), region, &MemorySpeed::latency_cycles, kLatencyRange});
+    }
+    return list;
+  }();
+  return all;
+}
+
+Interval find_range(std::string_view key) {
   std::vector<std::string_view> keys = {"name", "base", "isa"};
   for (const Parameter& parameter : kParameters) {
-    if (parameter.name == key) return parameter;
+    if (parameter.name == key) return parameter.range;
+    keys.push_back(parameter.name);
+  }
+  for (const RegionParameter& parameter : region_parameters()) {
+    if (parameter.name == key) return parameter.range;
     keys.push_back(parameter.name);
   }
   const std::string hint = did_you_mean(key, keys);
   fail("there is no setting '{}'{}", key, hint.empty() ? "; the settings are " + join(keys, ", ") : hint);
 }
 
-int64_t read_number(const Parameter& parameter, std::string_view value) {
-  const bool is_bytes = parameter.name.ends_with("_bytes");
+int64_t read_number(std::string_view key, std::string_view value) {
+  const Interval range = find_range(key);
+  const bool is_bytes = key.ends_with("_bytes");
   const std::optional<int64_t> number = is_bytes ? parse_byte_count(value) : parse_count(value);
   if (!number) {
-    fail("{} must be a whole number{}, not '{}'", parameter.name, is_bytes ? " such as 4096, 32K or 1MiB" : "", value);
+    fail("{} must be a whole number{}, not '{}'", key, is_bytes ? " such as 4096, 32K or 1MiB" : "", value);
   }
-  if (!parameter.range.contains(*number))
-    fail("{} must be from {} to {}, not {}", parameter.name, parameter.range.min, parameter.range.max, value);
+  if (!range.contains(*number)) fail("{} must be from {} to {}, not {}", key, range.min, range.max, value);
   return *number;
 }
 
@@ -48,6 +76,11 @@ std::string spell_name(std::string_view name) {
 }
 
 }  // namespace
+
+bool has_possible_values(const Configuration& c) {
+  return std::ranges::all_of(kParameters, [&](const Parameter& p) { return p.range.contains(c.*p.value); }) &&
+         std::ranges::all_of(region_parameters(), [&](const RegionParameter& p) { return p.range.contains(p.in(c)); });
+}
 
 void Settings::set(std::string_view key, std::string_view value) {
   const auto [entry, is_new] = numbers_.try_emplace(llvm::StringRef(key).lower());
@@ -63,7 +96,7 @@ void Settings::set(std::string_view key, std::string_view value) {
     isa_ = find_named(built_in_, &Configuration::isa, value);
     if (isa_ == nullptr) fail("these tools do not know the instruction set '{}'", value);
   } else {
-    entry->second = read_number(find_parameter(setting), value);
+    entry->second = read_number(setting, value);
   }
 }
 
@@ -81,6 +114,13 @@ Configuration Settings::finish() const {
   }
   if (!missing.empty())
     fail("there is no value for {0}; to take the rest from {1}, set base={1}", join(missing, ", "), result.name);
+  for (const RegionParameter& parameter : region_parameters()) {
+    const auto number = numbers_.find(parameter.name);
+    if (number == numbers_.end() || number->second == parameter.in(result)) continue;
+    MemorySpeed speed = result.speed_of(parameter.region);
+    speed.*parameter.value = number->second;
+    result.own_speeds[static_cast<size_t>(parameter.region)] = speed;
+  }
 
   const Configuration* namesake = find_named(built_in_, &Configuration::name, name_);
   result.name = namesake == nullptr || machine_difference(result, *namesake).empty() ? name_ : name_ + "-custom";
@@ -105,6 +145,10 @@ std::string spell_configuration(const Configuration& configuration, BuiltIn buil
   append(text, ", isa={}", spell_name(configuration.isa));
   for (const Parameter& parameter : kParameters)
     append(text, ", {}={}", parameter.name, configuration.*parameter.value);
+  for (const RegionParameter& parameter : region_parameters()) {
+    const int64_t value = parameter.in(configuration);
+    if (value != configuration.bus_speed().*parameter.value) append(text, ", {}={}", parameter.name, value);
+  }
   return text;
 }
 
@@ -112,6 +156,10 @@ std::string machine_difference(const Configuration& built, const Configuration& 
   if (built.isa != wanted.isa) return format("the instruction set is '{}', not '{}'", built.isa, wanted.isa);
   for (const auto& [name, value, range] : kParameters) {
     if (built.*value != wanted.*value) return format("{} is {}, not {}", name, built.*value, wanted.*value);
+  }
+  if (built.own_speeds == wanted.own_speeds) return {};
+  for (const RegionParameter& p : region_parameters()) {
+    if (p.in(built) != p.in(wanted)) return format("{} is {}, not {}", p.name, p.in(built), p.in(wanted));
   }
   return {};
 }

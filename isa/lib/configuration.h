@@ -23,13 +23,18 @@ struct Parameter {
   Interval range;
 };
 
+constexpr Interval kLatencyRange = {0, 1 << 20};
+
 constexpr Parameter kParameters[] = {
     {"array_size", &Configuration::array_size, {1, 1024}},
     {"scratchpad_bytes", &Configuration::scratchpad_bytes, {1, 32 << 20}},
     {"accumulator_bytes", &Configuration::accumulator_bytes, {1, 32 << 20}},
     {"bus_bytes", &Configuration::bus_bytes, {1, 1024}},
-    {"latency_cycles", &Configuration::latency_cycles, {0, 1 << 20}},
+    {"latency_cycles", &Configuration::latency_cycles, kLatencyRange},
 };
+
+// Whether each value, also of each region, is in its range.
+bool has_possible_values(const Configuration& configuration);
 
 using BuiltIn = std::span<const Configuration>;
 

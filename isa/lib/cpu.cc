@@ -23,10 +23,6 @@ std::vector<Configuration> list_configurations() {
   return all;
 }
 
-bool has_possible_sizes(const Configuration& c) {
-  return std::ranges::all_of(kParameters, [&](const Parameter& p) { return p.range.contains(c.*p.value); });
-}
-
 }  // namespace
 
 std::optional<SpaceId> Cpu::find_space(SpaceSet candidates, int64_t address) const {
@@ -59,7 +55,7 @@ Cpu cpu_of(const Configuration& stored, const std::string& path) {
     fail_at(path, "built for revision {} of '{}', but these tools know only up to revision {}", stored.revision,
             stored.isa, (*found)->revision);
   }
-  if (!has_possible_sizes(stored)) fail_at(path, "the configuration '{}' has impossible sizes", stored.name);
+  if (!has_possible_values(stored)) fail_at(path, "the configuration '{}' has impossible sizes", stored.name);
   return {*found, stored};
 }
 

@@ -6,9 +6,19 @@
 namespace npu::firmware {
 namespace {
 
+// An image lists the windows of its ports first, and then the others by rising address.
+GlobalRegion region_of(const Window& window, const Window& lowest) {
+  const bool is_port = &window < &lowest;
+  if (window.access == kNpuScratchAccess) return is_port ? GlobalRegion::Outputs : GlobalRegion::Arena;
+  if (window.access == kNpuStateAccess) return GlobalRegion::State;
+  return is_port ? GlobalRegion::Inputs : GlobalRegion::Constants;
+}
+
 Executable executable_of(const Configuration& configuration, std::span<const Window> windows, uint32_t entry) {
   Executable executable{.configuration = configuration, .entry = entry};
-  for (const auto& [address, memory, access] : windows) {
+  const auto lowest = std::ranges::min_element(windows, {}, &Window::address);
+  for (const Window& window : windows) {
+    const auto& [address, memory, access] = window;
     // A segment with no contents is one that the sanitizer takes for unwritten.
     executable.segments.push_back(
         {.name = format("window {}", executable.segments.size()),
@@ -16,7 +26,8 @@ Executable executable_of(const Configuration& configuration, std::span<const Win
          .size = static_cast<uint32_t>(memory.size()),
          .writable = access == kNpuStateAccess || access == kNpuScratchAccess,
          .executable = access == kNpuCodeAccess,
-         .contents = access == kNpuScratchAccess ? Bytes() : Bytes(memory.begin(), memory.end())});
+         .contents = access == kNpuScratchAccess ? Bytes() : Bytes(memory.begin(), memory.end()),
+         .region = region_of(window, *lowest)});
   }
   std::ranges::sort(executable.segments, {}, &Segment::address);
   return executable;

@@ -14,6 +14,12 @@ int64_t end_of(const Segment& segment) { return int64_t{segment.address} + segme
 // Segments are kept in this order.
 auto position_of(const Segment& segment) { return std::tuple(segment.space, segment.address, segment.size); }
 
+// A section that holds a port is marked when the ports are read.
+GlobalRegion region_of(const elf::Section& section) {
+  if (section.contents.empty()) return GlobalRegion::Arena;
+  return (section.flags & elf::SHF_WRITE) != 0 ? GlobalRegion::State : GlobalRegion::Constants;
+}
+
 // A section that is stored at another address than it runs at gives two segments. Firmware copies such a section to
 // its place in global memory before a run, but only the program itself can fill an on-chip memory.
 void add_segments(const elf::Section& section, uint32_t load_address, std::vector<Segment>& segments) {
@@ -31,7 +37,8 @@ void add_segments(const elf::Section& section, uint32_t load_address, std::vecto
                       .size = section.size,
                       .writable = is_on_chip || (section.flags & elf::SHF_WRITE) != 0,
                       .executable = (section.flags & elf::SHF_EXECINSTR) != 0,
-                      .contents = is_on_chip ? Bytes{} : contents});
+                      .contents = is_on_chip ? Bytes{} : contents,
+                      .region = region_of(section)});
 }
 
 std::vector<Segment> read_segments(const elf::File& file) {
@@ -54,18 +61,22 @@ std::vector<Segment> read_segments(const elf::File& file) {
   return segments;
 }
 
-bool has_room_for(const std::vector<Segment>& segments, const PlacedPort& placed) {
+// Null if none has room for it.
+Segment* find_segment_of(std::vector<Segment>& segments, const PlacedPort& placed) {
   const auto next =
       std::ranges::upper_bound(segments, std::tuple(kGlobalSpace, placed.address, UINT32_MAX), {}, position_of);
-  return next != segments.begin() && next[-1].contents.empty() &&
-         placed.address + placed.port.type.bytes() <= end_of(next[-1]);
+  const bool has_room = next != segments.begin() && next[-1].contents.empty() &&
+                        placed.address + placed.port.type.bytes() <= end_of(next[-1]);
+  return has_room ? &next[-1] : nullptr;
 }
 
 void add_ports(const elf::File& file, Executable& executable) {
   for (elf::PortRecord& record : elf::read_ports(file)) {
     PlacedPort placed{std::move(record.port), record.address};
-    if (placed.port.type.bytes() > 0 && !has_room_for(executable.segments, placed)) {
-      file.damaged("the port '{}' lies outside its section", placed.port.name);
+    if (placed.port.type.bytes() > 0) {
+      Segment* segment = find_segment_of(executable.segments, placed);
+      if (segment == nullptr) file.damaged("the port '{}' lies outside its section", placed.port.name);
+      segment->region = record.is_output ? GlobalRegion::Outputs : GlobalRegion::Inputs;
     }
     (record.is_output ? executable.outputs : executable.inputs).push_back(std::move(placed));
   }

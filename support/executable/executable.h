@@ -23,6 +23,7 @@ struct Segment {
   bool writable = false;
   bool executable = false;
   Bytes contents;  // All `size` bytes, or none where the memory starts out unwritten.
+  GlobalRegion region = GlobalRegion::Constants;
 };
 
 struct PlacedPort {

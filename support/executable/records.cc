@@ -113,6 +113,9 @@ Bytes configuration_note(const Configuration& configuration) {
   push(fields, configuration.revision);
   push_text(fields, configuration.name);
   for (const auto parameter : kParameters) push(fields, configuration.*parameter);
+  for (size_t region = 0; configuration.has_own_speeds() && region < kGlobalRegionCount; ++region) {
+    push(fields, configuration.speed_of(static_cast<GlobalRegion>(region)));
+  }
 
   Bytes note;
   push(note, Elf32_Nhdr{kNoteOwner.size(), static_cast<uint32_t>(fields.size()), kConfigurationNoteType});
@@ -177,6 +180,10 @@ Configuration read_configuration(const File& file) {
   configuration.revision = fields.take<uint32_t>();
   configuration.name = take_text(fields);
   for (const auto parameter : kParameters) configuration.*parameter = fields.take<int64_t>();
+  if (fields.at_end()) return configuration;
+  for (std::optional<MemorySpeed>& own : configuration.own_speeds) {
+    if (const auto speed = fields.take<MemorySpeed>(); speed != configuration.bus_speed()) own = speed;
+  }
   return configuration;
 }
 

@@ -44,6 +44,24 @@ TEST_CASE("a transfer pays its beats and one latency, which queued transfers ove
   CHECK(measure("DMA_LOAD 0, g, 640", "pulse-4k").cycles == 1 + 10 + 400);
 }
 
+TEST_CASE("a transfer goes at the speed of its region") {
+  const auto on_board = [](const std::string& code) {
+    Executable program =
+        testing::build_program(".input x, i8, [160]; .output y, i8, [160]; .buffer g, 160, space=global;" + code +
+                               "; .section .rodata; w: .zero 160; .data; s: .zero 160");
+    program.configuration.own_speeds = {{{{2, 1000}}, {{3, 10}}, {{4, 20}}, {{5, 30}}, {{6, 40}}}};
+    return testing::run(program, {.sanitize = false}).statistics.cycles;
+  };
+  CHECK(on_board("DMA_LOAD 0, w, 160") == 1 + 20 + 1000);
+  CHECK(on_board("LI r1, 144; DMA_STORE g(r1), 0, 16") == 2 + 3 + 10);
+  CHECK(on_board("DMA_LOAD 0, s, 160") == 1 + 40 + 20);
+  CHECK(on_board("DMA_LOAD 0, x, 160") == 1 + 50 + 30);
+  CHECK(on_board("DMA_STORE_FILL y, 0, 160") == 1 + 60 + 40);
+  CHECK(on_board("DMA_LOAD_FILL 0, 0, 160") == 1 + 10 + 200);
+  // A fast transfer leaves the queue after a slow one before it.
+  CHECK(on_board("DMA_LOAD 0, w, 16; DMA_LOAD 0, g, 16; SIGNAL load, 0; WAIT vector, 0; VMOV 0, 0, 80") == 1003 + 5);
+}
+
 TEST_CASE("a signal fires once earlier work is complete, and costs nothing itself") {
   CHECK(cycles("DMA_LOAD 0, g, 160; SIGNAL load, 0; DMA_LOAD 0, g, 16; WAIT vector, 0; VMOV 0, 0, 80") == 211 + 5);
   CHECK(cycles("VMOV 0, 0, 1600; SIGNAL vector, 0; WAIT store, 0; SIGNAL store, 1; WAIT load, 1; DMA_LOAD 0, g, 16") ==

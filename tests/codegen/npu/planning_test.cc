@@ -8,7 +8,7 @@
 #include "codegen/passes/optimize.h"
 #include "runtime/host/runner.h"
 #include "tests/codegen/case_maker.h"
-#include "tests/harness/testing.h"
+#include "tests/emu/run.h"
 
 namespace npu::backend {
 namespace {
@@ -195,6 +195,20 @@ TEST_CASE("weights that several layers read cross the bus once") {
   network.make.output(x.tensor);
   const testing::Case test = std::move(network.make).finish();
   CHECK(run_on_default_cpu(test).dma_bytes < 2 * element_count(filters));
+}
+
+TEST_CASE("under slow flash, weights are read once and the image many times") {
+  Network network(1);
+  network.make.output(network.convolve(network.input({1, 16, 16, 64}), {1, 16, 16, 128}, {}, {}).tensor);
+  const ir::Graph graph = optimize(std::move(network.make).finish().graph);
+  isa::Cpu flash = isa::find_cpu("");
+  flash.configuration.own_speeds[static_cast<size_t>(GlobalRegion::Constants)] = {16, 500};
+  const auto cycles_if_built_for = [&](const isa::Cpu& cpu) {
+    Executable program = parse_executable(compile_to_executable(graph, cpu, {.scratchpad_limit = 16 << 10}), "a.elf");
+    program.configuration = flash.configuration;
+    return testing::run(program).statistics.cycles;
+  };
+  CHECK(2 * cycles_if_built_for(flash) < cycles_if_built_for(isa::find_cpu("")));
 }
 
 TEST_CASE("any choice of tile, dataflow and loop order is exact") {
