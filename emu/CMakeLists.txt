@@ -34,6 +34,9 @@ npu_library(npu_emu
   USES npu_isa)
 target_include_directories(npu_emu SYSTEM PRIVATE ${NPU_HIGHWAY_INCLUDE_DIR})
 
+# GCC would load two fields as one vector just after storing them one by one, which stalls the CPU.
+target_compile_options(npu_emu PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
+
 # At -O2, GCC vectorises only loops of a known length.
 set_property(SOURCE ${arithmetic} PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 

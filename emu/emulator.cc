@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include <llvm/Support/ThreadPool.h>
+
 #include "emu/run_error.h"
 #include "emu/simulation.h"
+#include "emu/turns.h"
 #include "emu/view/describe.h"
 
 namespace npu::emu {
@@ -42,6 +45,121 @@ void add_sizes(Statistics& statistics, const Executable& executable) {
   }
 }
 
+// All else that a sample can write starts afresh in the next.
+bool keeps_state(const Executable& executable) {
+  return std::ranges::any_of(executable.segments,
+                             [](const Segment& segment) { return segment.writable && !segment.contents.empty(); });
+}
+
+RunError explain(const Program& program, const Fault& fault, int64_t sample) {
+  std::vector<Diagnostic> diagnostics = to_diagnostics(program, fault);
+  if (sample > 0)
+    diagnostics.push_back({Severity::Note, program.name, format("in sample {}, counting from 0", sample)});
+  const std::optional<uint32_t> address = fault.remarks.front().instruction;
+  return {std::move(diagnostics), address ? origin_of(program.executable.layers, *address) : "", sample};
+}
+
+// An exception cannot leave its thread.
+std::exception_ptr failure_of(const auto& action) {
+  try {
+    action();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+void copy_whole(ByteSpan from, std::span<uint8_t> to) {
+  ensure(from.size() == to.size());
+  std::ranges::copy(from, to.begin());
+}
+
+// One call of `Emulator::run`.
+class BatchRun {
+ public:
+  BatchRun(const Program& program, const Options& options, const Batch& inputs, Batch& outputs,
+           const Observation& observation)
+      : program_(program), options_(options), inputs_(inputs), outputs_(outputs), observation_(observation) {}
+
+  // The pool is this run's own, because LLVM's shared one does not survive a fork.
+  Statistics run() {
+    const int64_t threads = keeps_state(program_.executable) ? 1 : std::min<int64_t>(options_.threads, inputs_.samples);
+    if (threads > 1) {
+      llvm::DefaultThreadPool pool;
+      for (int64_t i = 1; i < std::min<int64_t>(threads, pool.getMaxConcurrency()); ++i)
+        pool.async([this] { take_samples(); });
+      take_samples();
+    } else {
+      take_samples();
+    }
+    turns_.throw_any_failure();
+    return first_statistics_;
+  }
+
+ private:
+  void take_samples() {
+    std::optional<Machine> machine;
+    while (const std::optional<int64_t> sample = turns_.take()) {
+      std::unique_ptr<Observer> own;
+      const std::exception_ptr failure = failure_of([&] {
+        if (!machine) machine.emplace(program_.executable, program_.cpu);
+        if (observation_.make_observer) own = observation_.make_observer();
+        run_sample(*machine, *sample, own.get());
+      });
+      conclude(*sample, failure, own.get());
+    }
+  }
+
+  void run_sample(Machine& machine, int64_t sample, Observer* own) {
+    std::vector<Observer*> observers;
+    if (sample == observation_.sample) observers = observation_.observers;
+    // They may print as they go, which they must not do if an earlier sample fails.
+    if (!observers.empty() && !turns_.wait_for(sample)) return;
+    if (own != nullptr) observers.push_back(own);
+    try {
+      load_inputs(machine.memory, sample);
+      Simulation simulation(program_, machine, options_, observers);
+      while (simulation.advance()) {
+        if (!turns_.counts(sample)) return;
+      }
+      if (sample == 0) first_statistics_ = simulation.statistics();
+      simulation.was_stopped() ? turns_.end_at(sample, nullptr) : store_outputs(machine.memory, sample);
+    } catch (const Fault& fault) {
+      throw explain(program_, fault, sample);
+    }
+  }
+
+  // Where nobody looks on, no sample need wait for an earlier one.
+  void conclude(int64_t sample, std::exception_ptr failure, Observer* own) {
+    const bool is_observed = observation_.make_observer || !observation_.observers.empty();
+    if (is_observed && !turns_.wait_for(sample)) return;
+    if (own != nullptr) {
+      if (const std::exception_ptr later = failure_of([&] { own->conclude(sample, !failure); })) failure = later;
+    }
+    if (failure) turns_.end_at(sample, failure);
+    if (is_observed) turns_.pass();
+  }
+
+  void load_inputs(Memory& memory, int64_t sample) const {
+    memory.start_sample();
+    for (size_t i = 0; i < program_.executable.inputs.size(); ++i)
+      copy_whole(inputs_.sample(i, sample), memory.bytes_of(program_.executable.inputs[i]));
+  }
+
+  void store_outputs(Memory& memory, int64_t sample) const {
+    for (size_t i = 0; i < program_.executable.outputs.size(); ++i)
+      copy_whole(memory.bytes_of(program_.executable.outputs[i]), outputs_.sample(i, sample));
+  }
+
+  const Program& program_;
+  const Options& options_;
+  const Batch& inputs_;
+  Batch& outputs_;
+  const Observation& observation_;
+  Turns turns_{inputs_.samples};
+  Statistics first_statistics_;
+};
+
 }  // namespace
 
 struct Emulator::State {
@@ -50,32 +168,6 @@ struct Emulator::State {
         program(std::move(executable), std::move(name)),
         inputs(ports_of(program.executable.inputs)),
         outputs(ports_of(program.executable.outputs)) {}
-
-  void load_inputs(Machine& machine, const Batch& batch, int64_t sample) const {
-    machine.memory.start_sample();
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      const std::span<uint8_t> port = machine.memory.bytes_of(program.executable.inputs[i]);
-      ensure(batch.sample(i, sample).size() == port.size());
-      std::ranges::copy(batch.sample(i, sample), port.begin());
-    }
-  }
-
-  void store_outputs(Machine& machine, Batch& batch, int64_t sample) const {
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      const std::span<uint8_t> port = machine.memory.bytes_of(program.executable.outputs[i]);
-      ensure(batch.sample(i, sample).size() == port.size());
-      std::ranges::copy(port, batch.sample(i, sample).begin());
-    }
-  }
-
-  RunError explain(const Fault& fault, int64_t sample) const {
-    std::vector<Diagnostic> diagnostics = to_diagnostics(program, fault);
-    if (sample > 0) {
-      diagnostics.push_back({Severity::Note, program.name, format("in sample {}, counting from 0", sample)});
-    }
-    const std::optional<uint32_t> address = fault.remarks.front().instruction;
-    return {std::move(diagnostics), address ? origin_of(program.executable.layers, *address) : "", sample};
-  }
 
   Options options;
   Program program;
@@ -93,22 +185,7 @@ const std::vector<Port>& Emulator::inputs() const { return state_->inputs; }
 const std::vector<Port>& Emulator::outputs() const { return state_->outputs; }
 
 Statistics Emulator::run(const Batch& inputs, Batch& outputs, const Observation& observation) {
-  Machine machine(program().executable, program().cpu);
-  Statistics first;
-  for (int64_t sample = 0; sample < inputs.samples; ++sample) {
-    try {
-      state_->load_inputs(machine, inputs, sample);
-      Simulation simulation(
-          program(), machine, state_->options,
-          sample == observation.sample.value_or(sample) ? observation.observers : std::span<Observer* const>());
-      while (simulation.advance()) continue;
-      if (sample == 0) first = simulation.statistics();
-      if (simulation.was_stopped()) break;
-      state_->store_outputs(machine, outputs, sample);
-    } catch (const Fault& fault) {
-      throw state_->explain(fault, sample);
-    }
-  }
+  Statistics first = BatchRun(program(), state_->options, inputs, outputs, observation).run();
   add_sizes(first, program().executable);
   return first;
 }

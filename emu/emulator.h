@@ -1,6 +1,8 @@
 // Runs a linked program on a model of the NPU: its results exactly, and its time by the ISA's costs.
 #pragma once
 
+#include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,11 +16,14 @@ namespace npu::emu {
 class Observer;
 struct Program;
 
+constexpr int kAllCores = std::numeric_limits<int>::max();
+
 struct Options {
   bool sanitize = true;
   int64_t max_cycles = 0;  // For each sample; 0 stands for the default limit.
   // Runs the engines in another legal order, which the seed picks. Cycles then include the random stalls.
   std::optional<uint64_t> jitter_seed;
+  int threads = 1;  // At most so many take samples, and no more than there are cores.
 };
 
 // Of one sample.
@@ -41,7 +46,8 @@ struct Statistics {
 // Who looks into which sample.
 struct Observation {
   std::vector<Observer*> observers;
-  std::optional<int64_t> sample = 0;  // Nothing stands for all.
+  int64_t sample = 0;
+  std::function<std::unique_ptr<Observer>()> make_observer;  // If given, each sample has one of its own.
 };
 
 class Emulator {
@@ -54,9 +60,9 @@ class Emulator {
   const std::vector<Port>& inputs() const;
   const std::vector<Port>& outputs() const;
 
-  // Runs every sample in order, and returns the first one's statistics. A fault in the program is an `Error` that
-  // names the instruction. State lasts from one sample to the next, and each run starts from the executable's own
-  // contents. If an observer stops a sample, the rest are not run.
+  // Runs every sample, and returns the first one's statistics. A fault in the program is an `Error` that names the
+  // instruction. State lasts from one sample to the next, and each run starts from the executable's own contents. If an
+  // observer stops a sample, the rest do not count. Threads change none of this.
   Statistics run(const Batch& inputs, Batch& outputs, const Observation& observation = {});
 
  private:

@@ -33,6 +33,10 @@ class Observer {
 
   // The sample has ended, stopped or faulted.
   virtual void finish(const Machine& /*machine*/, std::span<const int64_t> /*events*/, int64_t /*cycle*/) {}
+
+  // Last of all, for one of `Observation::make_observer`'s. Samples conclude in order and one at a time, and none does
+  // after one that failed.
+  virtual void conclude(int64_t /*sample*/, bool /*ended_well*/) {}
 };
 
 }  // namespace npu::emu

@@ -10,6 +10,13 @@ namespace npu::emu {
 
 using isa::Role;
 
+const isa::Instruction& Simulation::Work::begin(const Operation& issued, std::span<const uint32_t> registers) {
+  operation = &issued;
+  has_started = has_run = is_withheld = false;
+  write.reset();
+  return *new (&captured) isa::Instruction(capture(issued.instruction, registers));  // Assigning would copy it.
+}
+
 Simulation::Simulation(const Program& program, Machine& machine, const Options& options,
                        std::span<Observer* const> observers)
     : program_(program),
@@ -21,7 +28,7 @@ Simulation::Simulation(const Program& program, Machine& machine, const Options& 
       engines_(program.cpu, jitter_.get(),
                {[this](const Operation& operation) { start(operation); }, [this](const Span& span) { retire(span); }}),
       watchdog_(options.max_cycles, program.cpu.configuration),
-      work_(isa_.engines.size()) {
+      work_(isa_.engines.size(), Queue<Work>(isa_.queue_depth, Work(isa_.instructions.front()))) {
   std::ranges::fill(machine.registers, 0);
   if (options.sanitize) sanitizer_.emplace(program);
   come_to_next_instruction();
@@ -115,7 +122,7 @@ void Simulation::execute_on_scalar_unit(const Operation& operation) {
 void Simulation::issue(const Operation& operation) {
   Timing timing;
   if (!operation.synchronizes()) {
-    const isa::Instruction& captured = work_[operation.engine].emplace_back(operation, machine_.registers).captured;
+    const isa::Instruction& captured = work_[operation.engine].add().begin(operation, machine_.registers);
     if (sanitizer_) sanitizer_->check_bounds(operation, captured);
     timing = program_.timing_of(captured);
     watchdog_.charge_work(operation, timing.cost);
@@ -127,20 +134,22 @@ void Simulation::issue(const Operation& operation) {
 }
 
 void Simulation::start(const Operation& operation) {
-  std::deque<Work>& queue = work_[operation.engine];
-  const auto work = std::ranges::find(queue, false, &Work::has_started);
-  work->has_started = true;
+  Queue<Work>& queue = work_[operation.engine];
+  size_t earlier_count = 0;
+  while (queue[earlier_count].has_started) ++earlier_count;
+  Work& work = queue[earlier_count];
+  work.has_started = true;
   const EarlyEffect effect = jitter_->early_effect();
   if (effect == EarlyEffect::Nothing) return;
 
   // An engine sees its own earlier writes.
-  for (auto earlier = queue.begin(); earlier != work; ++earlier) {
-    if (!earlier->has_run) run_early(*earlier);
-    write_withheld(*earlier);
+  for (size_t earlier = 0; earlier < earlier_count; ++earlier) {
+    if (!queue[earlier].has_run) run_early(queue[earlier]);
+    write_withheld(queue[earlier]);
   }
-  if (effect == EarlyEffect::ReadsAndWrites) return run_early(*work);
-  work->write = machine_.memory.withhold_write([&] { run_early(*work); });
-  work->is_withheld = work->write.has_value();
+  if (effect == EarlyEffect::ReadsAndWrites) return run_early(work);
+  work.write = machine_.memory.withhold_write([&] { run_early(work); });
+  work.is_withheld = work.write.has_value();
 }
 
 void Simulation::run(Work& work) {
@@ -168,13 +177,13 @@ void Simulation::retire(const Span& span) {
     if (sanitizer_) sanitizer_->retire(operation, {});
     return;
   }
-  Work& work = work_[operation.engine].front();
+  Work& work = work_[operation.engine][0];
   if (!work.has_run) run(work);
   write_withheld(work);
   const std::span<const Access> accesses = work.has_run ? work.accesses : machine_.memory.accesses();
   announce({operation, span, &work.captured, accesses, work.write ? &*work.write : nullptr});
   if (sanitizer_) sanitizer_->retire(operation, accesses);
-  work_[operation.engine].pop_front();
+  work_[operation.engine].remove_oldest();
 }
 
 void Simulation::execute(const Operation& operation, const isa::Instruction& captured) {

@@ -4,12 +4,12 @@
 // it starts.
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <vector>
 
 #include "emu/emulator.h"
 #include "emu/machine/control.h"
+#include "emu/machine/queue.h"
 #include "emu/machine/watchdog.h"
 #include "emu/observer.h"
 #include "emu/sanitize/sanitizer.h"
@@ -33,10 +33,11 @@ class Simulation {
  private:
   // An engine's instruction, other than a signal or a wait, from its issue until it leaves its queue.
   struct Work {
-    Work(const Operation& issued, std::span<const uint32_t> registers)
-        : operation(&issued), captured(capture(issued.instruction, registers)) {}
+    explicit Work(const isa::InstructionInfo& any) : captured(any) {}
 
-    const Operation* operation;
+    const isa::Instruction& begin(const Operation& issued, std::span<const uint32_t> registers);
+
+    const Operation* operation = nullptr;
     isa::Instruction captured;
     bool has_started = false;
     bool has_run = false;  // Early, that is; `accesses` are then its own.
@@ -72,7 +73,7 @@ class Simulation {
   Engines engines_;
   Watchdog watchdog_;
   std::optional<Sanitizer> sanitizer_;
-  std::vector<std::deque<Work>> work_;  // By engine.
+  std::vector<Queue<Work>> work_;  // By engine.
   Statistics statistics_;
   const Operation* latest_ = nullptr;  // That the scalar unit came to.
   bool is_stopped_ = false;

@@ -112,8 +112,8 @@ class Stage {
   int64_t span_length() const { return taps_per_span() * convolution_.channels; }
 
   std::span<const int64_t> pixel_offsets(Scratch& scratch) const {
-    return make_offsets(scratch, {rows_.outputs, rows_.stride() * row_bytes()},
-                        {columns_.outputs, columns_.stride() * pixel_bytes_}, {});
+    return make_offsets(scratch, {}, {rows_.outputs, rows_.stride() * row_bytes()},
+                        {columns_.outputs, columns_.stride() * pixel_bytes_});
   }
 
   std::span<const int64_t> step_offsets(Scratch& scratch) const {

@@ -23,6 +23,20 @@ HWY_INLINE auto scale(Values x, Vector multipliers, Vector shifts) {
   if constexpr (kScaling == Scaling::None) return x;
 }
 
+// Nearly every rescale shrinks: it has no negative multiplier, and shifts right. Then nothing can overflow, and a third
+// of the steps of `simd::rescale` can go.
+HWY_INLINE bool shrinks(Vector multipliers, Vector shifts, int64_t count) {
+  const auto shifts_right = hn::And(hn::Lt(shifts, simd::splat(0)), hn::Gt(shifts, simd::splat(-32)));
+  const auto is_fine = hn::And(shifts_right, hn::Ge(multipliers, simd::splat(0)));
+  return hn::AllFalse(Int32s(), hn::AndNot(is_fine, hn::FirstN(Int32s(), std::min<int64_t>(count, kLanes))));
+}
+
+HWY_INLINE Vector shrink(Vector x, Vector multipliers, Vector shifts) {
+  // With one taken off a negative number, ties that go upward go away from zero.
+  const Vector high = simd::add(simd::multiply_high(x, multipliers), hn::BroadcastSignBit(x));
+  return hn::ShiftRight<1>(simd::add(simd::shift_right(high, hn::Not(shifts)), simd::splat(1)));
+}
+
 template <typename Value, typename Values>
 HWY_INLINE auto to_lane(Values x) {
   if constexpr (std::same_as<Values, decltype(simd::splat(Value{}))>) {
@@ -76,13 +90,20 @@ HWY_NOINLINE void requantize_columns(const Results& results, const Requantizatio
   const int32_t low = given.low;
   const int32_t high = given.high;
 
-  auto [from, from_stride, to, to_stride, rows, row_count, unused] = results;
-  for (int64_t row = 0; row < rows; ++row) {
-    const int64_t count = row + 1 < rows ? row_count : last_count;
-    const auto biased = simd::add(load_elements<Value>(from + row * from_stride, count), bias);
-    const auto scaled = to_lane<Stored>(scale<kScaling>(biased, multipliers, shifts));
-    store_elements<Element>(clamp<Stored>(simd::add(scaled, zero), low, high), to + row * to_stride, count);
+  const auto write_rows = [&](const auto& scale_row) NPU_INLINE_LAMBDA {
+    const Results all = results;  // A copy, which no store to memory can change.
+    for (int64_t row = 0; row < all.rows; ++row) {
+      const int64_t count = row + 1 < all.rows ? all.columns : last_count;
+      const auto biased = simd::add(load_elements<Value>(all.from + row * all.from_stride, count), bias);
+      const auto stored = clamp<Stored>(simd::add(to_lane<Stored>(scale_row(biased)), zero), low, high);
+      store_elements<Element>(stored, all.to + row * all.to_stride, count);
+    }
+  };
+  if constexpr (kScaling == Scaling::Twice) {
+    if (shrinks(multipliers, shifts, results.columns))
+      return write_rows([&](Vector x) NPU_INLINE_LAMBDA { return shrink(x, multipliers, shifts); });
   }
+  write_rows([&](auto x) NPU_INLINE_LAMBDA { return scale<kScaling>(x, multipliers, shifts); });
 }
 
 // Calls `visit` with the arguments of `requantize_columns`. Short rows that lie end to end share a vector.

@@ -36,25 +36,31 @@ CodeSegment::CodeSegment(const Segment& segment, const isa::Isa& isa, const Refe
     : segment_(segment),
       isa_(isa),
       references_(references),
-      decoded_(ceil_div(std::ssize(segment.contents), isa::kWordBytes)) {}
+      by_word_(ceil_div(std::ssize(segment.contents), isa::kWordBytes)) {}
 
-std::unique_ptr<Operation> CodeSegment::decode(int64_t address) const {
+const Operation* CodeSegment::decode(int64_t address) {
+  const std::scoped_lock lock(decoding_);
+  if (const Operation* by_another_thread = slot_of(address)) return by_another_thread;
   const auto instruction = isa::decode(isa_, ByteSpan(segment_.contents).subspan(address - begin()));
   if (!instruction) return nullptr;
 
   const isa::InstructionInfo& info = *instruction->info;
-  auto operation = std::make_unique<Operation>(Operation{*instruction, static_cast<uint32_t>(address),
-                                                         static_cast<uint32_t>(encoded_bytes(info, instruction->given)),
-                                                         info.role, info.engine});
-  if (operation->synchronizes()) {
-    operation->engine = static_cast<isa::EngineId>(instruction->values[0]);
-    operation->event = instruction->values[1];
-    operation->count = instruction->values[2];
+  Operation& operation =
+      decoded_.emplace_back(Operation{.address = static_cast<uint32_t>(address),
+                                      .bytes = static_cast<uint32_t>(encoded_bytes(info, instruction->given)),
+                                      .role = info.role,
+                                      .engine = info.engine,
+                                      .instruction = *instruction});
+  if (operation.synchronizes()) {
+    operation.engine = static_cast<isa::EngineId>(instruction->values[0]);
+    operation.event = instruction->values[1];
+    operation.count = instruction->values[2];
   } else if (const int priority = info.find_operand("priority"); priority >= 0) {
-    operation->priority = instruction->values[priority];
+    operation.priority = instruction->values[priority];
   }
-  references_.resolve(*operation);
-  return operation;
+  references_.resolve(operation);
+  slot_of(address) = &operation;
+  return &operation;
 }
 
 Code::Code(const Executable& executable, const isa::Isa& isa) : references_(executable) {

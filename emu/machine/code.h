@@ -1,8 +1,10 @@
-// The program's instructions, by address. Each is decoded the first time that it is reached.
+// The program's instructions, by address. Each is decoded the first time that any thread reaches it.
 #pragma once
 
+#include <atomic>
+#include <deque>
 #include <map>
-#include <memory>
+#include <mutex>
 #include <vector>
 
 #include "isa/lib/instruction.h"
@@ -11,7 +13,6 @@ namespace npu::emu {
 
 // An instruction, with what the generic parts of the emulator ask of it.
 struct Operation {
-  isa::Instruction instruction;
   uint32_t address = 0;
   uint32_t bytes = 0;
   isa::Role role = isa::Role::None;
@@ -20,6 +21,7 @@ struct Operation {
   int64_t event = 0;                        // This and `count` are a signal's or a wait's.
   int64_t count = 0;
   std::vector<std::pair<int, const PlacedSymbol*>> symbols;  // The operands that name a symbol that has a size.
+  isa::Instruction instruction;                              // Last, because it is long and most of it is seldom read.
 
   const PlacedSymbol* symbol_in(int operand) const;  // Null if it names none.
   bool synchronizes() const { return role == isa::Role::Signal || role == isa::Role::Wait; }
@@ -45,18 +47,20 @@ class CodeSegment {
 
   // Null where the bytes are no legal instruction.
   const Operation* at(int64_t address) {
-    std::unique_ptr<Operation>& operation = decoded_[(address - begin()) / isa::kWordBytes];
-    if (!operation) operation = decode(address);
-    return operation.get();
+    const Operation* operation = slot_of(address).load(std::memory_order_acquire);
+    return operation != nullptr ? operation : decode(address);
   }
 
  private:
-  std::unique_ptr<Operation> decode(int64_t address) const;
+  std::atomic<const Operation*>& slot_of(int64_t address) { return by_word_[(address - begin()) / isa::kWordBytes]; }
+  const Operation* decode(int64_t address);
 
   const Segment& segment_;
   const isa::Isa& isa_;
   const References& references_;
-  std::vector<std::unique_ptr<Operation>> decoded_;
+  std::vector<std::atomic<const Operation*>> by_word_;
+  std::mutex decoding_;
+  std::deque<Operation> decoded_;
 };
 
 class Code {
@@ -75,7 +79,7 @@ class Code {
 
  private:
   References references_;
-  std::vector<CodeSegment> segments_;
+  std::deque<CodeSegment> segments_;
 };
 
 }  // namespace npu::emu

@@ -9,10 +9,8 @@
 namespace npu::emu {
 namespace {
 
-Interval extent_of(const Request& request) {
-  const Interval extent = request.range.extent();
-  return {request.address + extent.min, request.address + extent.max};
-}
+// Past this, fresh memory is cheaper than clearing the old, whose pages may never have been touched.
+constexpr int64_t kMostBytesToClear = 16 << 20;
 
 bool overlap(const Interval& a, const Interval& b) { return a.min <= b.max && b.min <= a.max; }
 
@@ -30,39 +28,60 @@ Memory::Memory(const Executable& executable, const isa::Cpu& cpu) : executable_(
   for (size_t space = kGlobalSpace + 1; space < cpu.isa->spaces.size(); ++space) {
     const isa::SpaceInfo& info = cpu.isa->spaces[space];
     const Interval addresses{info.origin, info.origin + cpu.space_bytes(space) - 1};
-    blocks_.push_back({format("{} memory", info.name), static_cast<SpaceId>(space), addresses, true});
+    blocks_.emplace_back(Block{format("{} memory", info.name), static_cast<SpaceId>(space), addresses, true})
+        .allocate_zeroed();
   }
   for (const Segment& segment : executable.segments) {
-    if (segment.space != kGlobalSpace) continue;
-    Block& block = blocks_.emplace_back(Block{format("'{}'", segment.name),
-                                              kGlobalSpace,
-                                              {segment.address, int64_t{segment.address} + segment.size - 1},
-                                              segment.writable && !segment.executable,
-                                              !segment.contents.empty()});
-    if (!block.has_contents) continue;
-    block.data = allocate_zeroed(segment.size);
-    std::ranges::copy(segment.contents, block.data.get());
+    if (segment.space == kGlobalSpace) add_segment(segment);
   }
 }
 
+void Memory::add_segment(const Segment& segment) {
+  const Interval addresses{segment.address, int64_t{segment.address} + segment.size - 1};
+  Block& block = blocks_.emplace_back(Block{format("'{}'", segment.name), kGlobalSpace, addresses,
+                                            segment.writable && !segment.executable, !segment.contents.empty()});
+  const auto is_inside = [&](const PlacedPort& port) { return addresses.contains(port.address); };
+  const bool has_ports =
+      std::ranges::any_of(executable_.inputs, is_inside) || std::ranges::any_of(executable_.outputs, is_inside);
+  if (!block.is_writable && !has_ports && segment.contents.size() == segment.size) {
+    block.data = segment.contents.data();
+    return;
+  }
+  block.allocate_zeroed();
+  std::ranges::copy(segment.contents, block.storage.get());
+}
+
 // Unlike a vector, `calloc` spends nothing on the pages of a large block that are never touched.
-Memory::Storage Memory::allocate_zeroed(int64_t bytes) {
-  Storage data(static_cast<uint8_t*>(std::calloc(std::max<int64_t>(bytes, 1), 1)));
-  if (!data) throw std::bad_alloc();
-  return data;
+void Memory::Block::allocate_zeroed() {
+  storage.reset(static_cast<uint8_t*>(std::calloc(std::max<int64_t>(addresses.max - addresses.min + 1, 1), 1)));
+  if (!storage) throw std::bad_alloc();
+  data = storage.get();
+}
+
+// Where `address` is, for one who may write any of `bytes`.
+uint8_t* Memory::Block::change(const Interval& bytes, int64_t address) {
+  changed = changed ? Interval{std::min(changed->min, bytes.min), std::max(changed->max, bytes.max)} : bytes;
+  return storage.get() + (address - addresses.min);
 }
 
 void Memory::start_sample() {
   for (Block& block : blocks_) {
-    if (!block.has_contents) block.data = allocate_zeroed(block.addresses.max - block.addresses.min + 1);
+    const std::optional<Interval> changed = std::exchange(block.changed, std::nullopt);
+    if (!changed || block.has_contents) continue;
+    const int64_t bytes = changed->max - changed->min + 1;
+    if (bytes > kMostBytesToClear) {
+      block.allocate_zeroed();
+    } else {
+      std::fill_n(block.storage.get() + (changed->min - block.addresses.min), bytes, 0);
+    }
   }
 }
 
 std::span<uint8_t> Memory::bytes_of(const PlacedPort& port) {
   const int64_t bytes = port.port.type.bytes();
   if (bytes == 0) return {};
-  const Block& block = locate({{1 << kGlobalSpace}, port.address, {bytes}}, "has a port at");
-  return {block.at(port.address), static_cast<size_t>(bytes)};
+  const auto [block, extent] = locate({{1 << kGlobalSpace}, port.address, {bytes}}, "has a port at");
+  return {block->change(extent, port.address), static_cast<size_t>(bytes)};
 }
 
 void Memory::start_instruction(uint32_t address) {
@@ -74,12 +93,11 @@ void Memory::start_instruction(uint32_t address) {
 
 uint8_t* Memory::write(const Request& request) {
   ensure(accesses_.empty());
-  const Block& block = locate(request, "writes");
-  check_writable(block, request);
-  note(block, request, true);
-  written_ = {&block, extent_of(request)};
-  if (is_withholding_) overwritten_ = contents_of(block.space, accesses_.back().footprint);
-  return block.at(request.address);
+  written_ = locate(request, "writes");
+  check_writable(written_, request);
+  note(*written_.block, request, true);
+  if (is_withholding_) overwritten_ = contents_of(written_.block->space, accesses_.back().footprint);
+  return written_.block->change(written_.extent, request.address);
 }
 
 const uint8_t* Memory::read(const Request& request) {
@@ -89,7 +107,7 @@ const uint8_t* Memory::read(const Request& request) {
 }
 
 const uint8_t* Memory::survey(const Request& request) {
-  surveyed_ = {&locate(request, "reads"), extent_of(request)};
+  surveyed_ = locate(request, "reads");
   copy_ = nullptr;
   const Interval& extent = surveyed_.extent;
   if (surveyed_.block != written_.block || !overlap(extent, written_.extent))
@@ -119,39 +137,42 @@ std::optional<Write> Memory::withhold_write(const std::function<void()>& execute
 }
 
 void Memory::commit(const Write& write) {
-  const Block* block = find_block(isa::only(write.space), write.footprint.first());
-  write.for_each_run([&](int64_t address, ByteSpan bytes) { std::ranges::copy(bytes, block->at(address)); });
+  Block& block = blocks_[find_block(isa::only(write.space), write.footprint.first())];
+  write.for_each_run([&](int64_t address, ByteSpan bytes) {
+    std::ranges::copy(bytes, block.change({address, address + std::ssize(bytes) - 1}, address));
+  });
 }
 
 Write Memory::contents_of(SpaceId space, const Footprint& footprint) const {
-  const Block* block = find_block(isa::only(space), footprint.first());
+  const Block& block = blocks_[find_block(isa::only(space), footprint.first())];
   Write contents{space, footprint};
   footprint.for_each_run([&](const Interval& run) {
-    contents.bytes.insert(contents.bytes.end(), block->at(run.min), block->at(run.max + 1));
+    contents.bytes.insert(contents.bytes.end(), block.at(run.min), block.at(run.max + 1));
   });
   return contents;
 }
 
 bool Memory::holds(SpaceId space, const Interval& bytes) const {
-  const Block* block = find_block(isa::only(space), bytes.min);
-  return block != nullptr && block->addresses.contains(bytes);
+  const size_t index = find_block(isa::only(space), bytes.min);
+  return index < blocks_.size() && blocks_[index].addresses.contains(bytes);
 }
 
 ByteSpan Memory::peek(SpaceId space, const Interval& bytes) const {
-  const Block* block = find_block(isa::only(space), bytes.min);
-  return {block->at(bytes.min), block->at(bytes.max + 1)};
+  const Block& block = blocks_[find_block(isa::only(space), bytes.min)];
+  return {block.at(bytes.min), block.at(bytes.max + 1)};
 }
 
-const Memory::Block* Memory::find_block(isa::SpaceSet spaces, int64_t address) const {
+// Its index, or else the number of blocks.
+size_t Memory::find_block(isa::SpaceSet spaces, int64_t address) const {
   const auto block = std::ranges::find_if(blocks_, [&](const Block& candidate) {
     return spaces.contains(candidate.space) && candidate.addresses.contains(address);
   });
-  return block == blocks_.end() ? nullptr : &*block;
+  return block - blocks_.begin();
 }
 
-const Memory::Block& Memory::locate(const Request& request, std::string_view verb) const {
-  const Block* block = find_block(request.spaces, request.address);
-  if (block == nullptr) {
+Memory::Stretch Memory::locate(const Request& request, std::string_view verb) {
+  const size_t index = find_block(request.spaces, request.address);
+  if (index == blocks_.size()) {
     if (request.spaces.contains(kGlobalSpace)) {
       trap(Cause::Address, instruction_, "{} global address {:#x}, which is in none of the program's segments", verb,
            request.address);
@@ -159,31 +180,35 @@ const Memory::Block& Memory::locate(const Request& request, std::string_view ver
     trap(Cause::Address, instruction_, "{} address {:#x}, which is not in {} memory", verb, request.address,
          space_names(*cpu_.isa, request.spaces));
   }
-  if (const Interval extent = extent_of(request); !block->addresses.contains(extent)) {
+  Block* block = &blocks_[index];
+  const Interval reach = request.range.extent();
+  const Interval extent{request.address + reach.min, request.address + reach.max};
+  if (!block->addresses.contains(extent)) {
     trap(Cause::Address, instruction_, "{} {:#x}..{:#x}, which runs out of {} ({:#x}..{:#x})", verb, extent.min,
          extent.max, block->name, block->addresses.min, block->addresses.max);
   }
   if (request.alignment > 1) check_alignment(request, verb);
-  return *block;
+  return {block, extent};
 }
 
 void Memory::check_alignment(const Request& request, std::string_view verb) const {
-  if (request.address % request.alignment != 0) {
+  if ((request.address & (request.alignment - 1)) != 0) {
     trap(Cause::Misalignment, instruction_, "{} address {:#x}, which is not a multiple of {}", verb, request.address,
          request.alignment);
   }
   for (const auto& [count, stride] : request.range.repeats) {
-    if (count == 1 || stride % request.alignment == 0) continue;
+    if (count == 1 || (stride & (request.alignment - 1)) == 0) continue;
     trap(Cause::Misalignment, instruction_, "{} with a stride of {}, which is not a multiple of {}", verb, stride,
          request.alignment);
   }
 }
 
-void Memory::check_writable(const Block& block, const Request& request) const {
+void Memory::check_writable(const Stretch& stretch, const Request& request) const {
+  const Block& block = *stretch.block;
   if (block.space != kGlobalSpace) return;
   for (const auto& [port, address] : executable_.inputs) {
     const Interval input{address, address + port.type.bytes() - 1};
-    if (!overlap(input, extent_of(request))) continue;
+    if (!overlap(input, stretch.extent)) continue;
     Footprint(request.address, request.range).for_each_run([&, &name = port.name](const Interval& run) {
       if (!overlap(input, run)) return;
       trap(Cause::ReadOnly, instruction_, "writes {:#x}, which is in the input '{}'", std::max(run.min, input.min),
@@ -195,8 +220,7 @@ void Memory::check_writable(const Block& block, const Request& request) const {
 }
 
 void Memory::note(const Block& block, const Request& request, bool writes) {
-  accesses_.push_back(
-      {writes, block.has_contents && !block.is_writable, block.space, {request.address, request.range}});
+  accesses_.emplace_back(writes, block.has_contents && !block.is_writable, block.space, request);
 }
 
 }  // namespace npu::emu

@@ -20,14 +20,17 @@ struct Request {
   isa::SpaceSet spaces;  // Where it may lie.
   int64_t address = 0;
   isa::StridedRange range;
-  int64_t alignment = 1;
+  int64_t alignment = 1;  // A power of two.
 };
 
 // Memory that an instruction really touched.
 struct Access {
-  bool writes = false;
-  bool is_constant = false;  // The bytes come with the program, and nothing can change them.
-  SpaceId space = kGlobalSpace;
+  Access(bool is_write, bool of_constants, SpaceId in, const Request& request)
+      : writes(is_write), is_constant(of_constants), space(in), footprint(request.address, request.range) {}
+
+  bool writes;
+  bool is_constant;  // The bytes come with the program, and nothing can change them.
+  SpaceId space;
   Footprint footprint;
 };
 
@@ -96,21 +99,25 @@ class Memory {
     Interval addresses;
     bool is_writable = false;
     bool has_contents = false;
-    Storage data;
+    Storage storage;  // Null where nothing can change the executable's own bytes.
+    const uint8_t* data = nullptr;
+    std::optional<Interval> changed;  // Holds all that was written in this sample.
 
-    uint8_t* at(int64_t address) const { return data.get() + (address - addresses.min); }
+    const uint8_t* at(int64_t address) const { return data + (address - addresses.min); }
+    void allocate_zeroed();
+    uint8_t* change(const Interval& bytes, int64_t address);
   };
 
   struct Stretch {
-    const Block* block = nullptr;
+    Block* block = nullptr;
     Interval extent;
   };
 
-  static Storage allocate_zeroed(int64_t bytes);
-  const Block* find_block(isa::SpaceSet spaces, int64_t address) const;
-  const Block& locate(const Request& request, std::string_view verb) const;
+  void add_segment(const Segment& segment);
+  size_t find_block(isa::SpaceSet spaces, int64_t address) const;
+  Stretch locate(const Request& request, std::string_view verb);
   void check_alignment(const Request& request, std::string_view verb) const;
-  void check_writable(const Block& block, const Request& request) const;
+  void check_writable(const Stretch& stretch, const Request& request) const;
   void note(const Block& block, const Request& request, bool writes);
 
   const Executable& executable_;

@@ -32,6 +32,7 @@ Ordering::History::Iterator Ordering::History::first_past(size_t engine, int64_t
 int64_t Ordering::Event::total_without(size_t signaller, const History::Entry& signal) const {
   int64_t total = 0;
   for (const History& history : signals) {
+    if (history.entries.empty()) continue;
     total += history.total_before(history.first_past(signaller, signal.clock[signaller] - 1));
   }
   return total;
@@ -80,12 +81,14 @@ bool Ordering::follow_needed_signals(const Operation& wait) {
   Clock& clock = clocks_[wait.engine];
   int64_t needed = wait.count;
   for (size_t engine = 0; engine < kMaxEngines; ++engine) {
-    needed += event.waits[engine].total_before(event.waits[engine].first_past(engine, clock[engine]));
+    const History& waits = event.waits[engine];
+    if (!waits.entries.empty()) needed += waits.total_before(waits.first_past(engine, clock[engine]));
   }
 
   bool has_learnt = false;
   for (size_t engine = 0; engine < kMaxEngines; ++engine) {
     const History& history = event.signals[engine];
+    if (history.entries.empty()) continue;
     for (auto signal = history.first_past(engine, clock[engine]);
          signal != history.entries.end() && event.total_without(engine, *signal) < needed; ++signal) {
       merge(clock, signal->clock);

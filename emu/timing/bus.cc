@@ -4,17 +4,10 @@
 
 namespace npu::emu {
 
-void Bus::claim(isa::EngineId engine, int64_t beats, int64_t priority) {
+void Bus::claim(isa::EngineId engine, int64_t cycle, int64_t beats, int64_t priority) {
+  advance_to(cycle);
   claims_[engine] = {beats, priority};
   arrange_turns();
-}
-
-int64_t Bus::next_release() const {
-  int64_t earliest = kNever;
-  for (int64_t turn = 0; turn < std::ssize(turns_); ++turn) {
-    earliest = std::min(earliest, now_ + (claims_[turns_[turn]].beats - 1) * std::ssize(turns_) + turn + 1);
-  }
-  return earliest;
 }
 
 void Bus::advance_to(int64_t cycle) {
@@ -29,11 +22,15 @@ void Bus::advance_to(int64_t cycle) {
 
 void Bus::arrange_turns() {
   turns_.clear();
-  for (size_t step = 1; step <= claims_.size(); ++step) {
-    const size_t engine = (last_served_ + step) % claims_.size();
+  for (size_t step = 0, engine = last_served_; step < claims_.size(); ++step) {
+    if (++engine == claims_.size()) engine = 0;
     if (claims_[engine].beats == 0) continue;
     if (!turns_.empty() && claims_[engine].priority > claims_[turns_[0]].priority) turns_.clear();
     if (turns_.empty() || claims_[engine].priority == claims_[turns_[0]].priority) turns_.push_back(engine);
+  }
+  next_release_ = kNever;
+  for (int64_t turn = 0; turn < std::ssize(turns_); ++turn) {
+    next_release_ = std::min(next_release_, now_ + (claims_[turns_[turn]].beats - 1) * std::ssize(turns_) + turn + 1);
   }
 }
 

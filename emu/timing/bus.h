@@ -16,14 +16,13 @@ class Bus {
  public:
   explicit Bus(size_t engine_count) : claims_(engine_count) {}
 
-  // From the cycle that was last advanced to.
-  void claim(isa::EngineId engine, int64_t beats, int64_t priority);
+  void claim(isa::EngineId engine, int64_t cycle, int64_t beats, int64_t priority);
   bool is_claimed_by(isa::EngineId engine) const { return claims_[engine].beats > 0; }
 
   // When the next claim will have had all its beats; `kNever` if there is none.
-  int64_t next_release() const;
+  int64_t next_release() const { return next_release_; }
 
-  // `cycle` is no later than `next_release()`.
+  // Here and in `claim`, `cycle` is no later than `next_release()`.
   void advance_to(int64_t cycle);
 
  private:
@@ -38,6 +37,7 @@ class Bus {
   std::vector<size_t> turns_;  // The engines that share the coming beats, in order.
   size_t last_served_ = isa::kScalarUnit;
   int64_t now_ = 0;
+  int64_t next_release_ = kNever;
 };
 
 }  // namespace npu::emu

@@ -9,11 +9,11 @@
 //   transfer B         | beats | latency ........ |
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <vector>
 
 #include "emu/machine/code.h"
+#include "emu/machine/queue.h"
 #include "emu/timing/bus.h"
 #include "emu/timing/jitter.h"
 #include "isa/lib/cpu.h"
@@ -69,20 +69,25 @@ class Engines {
   };
 
   struct Engine {
-    std::deque<Entry> queue;
+    explicit Engine(size_t queue_depth) : queue(queue_depth) {}
+
+    Queue<Entry> queue;
     size_t passed_count = 0;  // So many entries are behind the engine, and only wait to complete.
     int64_t work_ends = -1;   // When its latest work ends, on an engine that does not use the bus.
     int64_t stall_ends = -1;
     int64_t busy_cycles = 0;
+    // It is left alone until this cycle, or until it is through with the entry that it dwells on.
+    int64_t next_change = kNever;
+    const Operation* dwells_on = nullptr;
   };
 
   void settle();
+  bool update(isa::EngineId id);
   bool move_on(isa::EngineId id);
   bool stalls_before(isa::EngineId id, Entry& entry);
   void start_work(isa::EngineId id, Entry& entry);
-  bool is_through_with(isa::EngineId id, const Entry& entry);
+  bool is_through_with(isa::EngineId id, const Operation& operation) const;
   bool retire_oldest(Engine& engine);
-  int64_t find_next_change() const;
 
   const isa::Cpu& cpu_;
   Jitter* jitter_;

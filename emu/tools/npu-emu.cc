@@ -37,6 +37,8 @@ cl::opt<std::string> profile_path("profile", cl::value_desc("P.html"),
                                   cl::desc("Write a page that shows where the cycles went"), cl::cat(tool_options()));
 cl::opt<bool> no_sanitize("no-sanitize", cl::desc("Do not look for races and unwritten memory"),
                           cl::cat(tool_options()));
+cl::opt<int> threads("threads", cl::value_desc("N"), cl::init(emu::kAllCores),
+                     cl::desc("Run at most N samples at once (default: one for each core)"), cl::cat(tool_options()));
 cl::opt<long long> max_cycles("max-cycles", cl::value_desc("N"),
                               cl::desc("Stop a sample after N cycles, not after a few seconds' work"),
                               cl::cat(tool_options()));
@@ -76,10 +78,11 @@ emu::Options chosen_options() {
     throw UsageError("--ram-address, --ram-size and --registers need --serve");
   }
   if (max_cycles.getNumOccurrences() > 0 && max_cycles <= 0) throw UsageError("--max-cycles must be at least 1");
+  if (threads <= 0) throw UsageError("--threads must be at least 1");
   if (stop_count <= 0) throw UsageError("--stop-count must be at least 1");
   if (stop_count.getNumOccurrences() > 0 && stops.empty()) throw UsageError("--stop-count needs --stop-at");
   if (!stops.empty() && !other_log_path.empty()) throw UsageError("--compare-log needs a whole run, so not --stop-at");
-  emu::Options options{.sanitize = !no_sanitize, .max_cycles = max_cycles};
+  emu::Options options{.sanitize = !no_sanitize, .max_cycles = max_cycles, .threads = threads};
   if (jitter_seed.getNumOccurrences() > 0) options.jitter_seed = jitter_seed;
   return options;
 }

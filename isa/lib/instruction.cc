@@ -60,6 +60,7 @@ bool StridedRange::empty() const {
 Interval StridedRange::extent() const {
   Interval touched{0, bytes - 1};
   for (const Repeat& repeat : repeats) {
+    if (repeat.count == 1) continue;
     const int64_t reach = formula::narrow(formula::Wide{repeat.count - 1} * repeat.stride);
     (reach < 0 ? touched.min : touched.max) += reach;
   }
@@ -79,12 +80,16 @@ Cost cost_of(const Instruction& instruction, const Configuration& configuration)
 }
 
 Instruction capture(const Instruction& instruction, std::span<const uint32_t> registers) {
-  Instruction captured = instruction;
-  for (size_t i = 0; i < instruction.info->operands.size(); ++i) {
-    const OperandKind kind = instruction.info->operands[i].kind;
-    int64_t& value = captured.values[i];
-    if (kind == OperandKind::ReadRegister) value = registers[value];
-    if (kind == OperandKind::Indexed) value = static_cast<uint32_t>(value + registers[instruction.bases[i]]);
+  const std::span<const OperandInfo> operands = instruction.info->operands;
+  Instruction captured(*instruction.info);
+  captured.given = instruction.given;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    int64_t value = instruction.values[i];
+    if (operands[i].kind == OperandKind::ReadRegister) value = registers[value];
+    if (operands[i].kind == OperandKind::Indexed)
+      value = static_cast<uint32_t>(value + registers[instruction.bases[i]]);
+    captured.values[i] = value;
+    captured.bases[i] = instruction.bases[i];
   }
   return captured;
 }

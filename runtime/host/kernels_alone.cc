@@ -44,7 +44,8 @@ Batch gather_inputs(const ir::KernelCall& call, const ir::KernelTensors& tensors
 
 void run_alone(const ir::KernelCall& call, const Batch& inputs, const RunOptions& options) {
   const Bytes program = backend::read_routine(call.path, options.cpu, options.npu.include_folders).program;
-  emu::Emulator emulator(parse_executable(program, call.path), call.path, {.max_cycles = INT64_MAX});
+  emu::Emulator emulator(parse_executable(program, call.path), call.path,
+                         {.max_cycles = INT64_MAX, .threads = options.emulator_threads});
   Batch outputs = make_outputs(call.outputs, inputs);
   try {
     emulator.run(inputs, outputs);

@@ -15,7 +15,8 @@ class NpuRunner : public Runner {
   // `sources` are what the `TensorMap` takes after the executable.
   NpuRunner(Executable executable, const std::string& name, const RunOptions& options, const auto&... sources)
       : map_(executable, sources...),
-        emulator_(std::move(executable), name, {.sanitize = options.sanitize, .max_cycles = kNoLimit}) {}
+        emulator_(std::move(executable), name,
+                  {.sanitize = options.sanitize, .max_cycles = kNoLimit, .threads = options.emulator_threads}) {}
 
   std::string device() const override { return emulator_.program().cpu.configuration.name; }
   void run(const Batch& inputs, Batch& outputs) override { statistics_ = emulator_.run(inputs, outputs); }

@@ -1,7 +1,6 @@
 #include "runtime/host/npu_writes.h"
 
 #include <algorithm>
-#include <utility>
 
 #include <llvm/ADT/StringRef.h>
 
@@ -35,25 +34,18 @@ class TensorCollector final : public emu::Observer {
     });
   }
 
-  // Each sample is shown when the next one starts, since only then is it known to have ended well.
-  void finish(const emu::Machine& /*machine*/, std::span<const int64_t> /*events*/, int64_t /*cycle*/) override {
-    has_finished_ = true;
-  }
-
   void step(const emu::Span& span) override {
-    if (std::exchange(has_finished_, false)) show(/*ended_well=*/true);
     ++in_flight_;
     has_halted_ = span.operation->role == isa::Role::Halt;
   }
 
   // After a fault that cut the run short, a tensor with holes is merely unfinished.
-  void show(bool ended_well) {
+  void conclude(int64_t sample, bool ended_well) override {
     const bool is_complete = ended_well || (has_halted_ && in_flight_ == 0);
-    for (const auto& [id, pieces] : std::exchange(tensors_, {})) {
+    for (const auto& [id, pieces] : tensors_) {
       const bool has_holes = std::ranges::count(pieces.written, 0) > 0;
-      if (!has_holes || (is_complete && !pieces.is_copy)) watcher_({id, sample_, pieces.bytes, pieces.written});
+      if (!has_holes || (is_complete && !pieces.is_copy)) watcher_({id, sample, pieces.bytes, pieces.written});
     }
-    ++sample_;
   }
 
  private:
@@ -67,10 +59,8 @@ class TensorCollector final : public emu::Observer {
   const Watcher& watcher_;
   std::map<ir::TensorId, Pieces> tensors_;
   std::map<ir::TensorId, Progress> progress_;
-  int64_t sample_ = 0;
   int64_t in_flight_ = 0;
   bool has_halted_ = false;
-  bool has_finished_ = false;
 };
 
 struct WriterFinder final : emu::Observer {
@@ -152,14 +142,7 @@ void TensorMap::for_each_run(const emu::Completion& completion, std::map<ir::Ten
 
 void watch_tensors(emu::Emulator& emulator, const TensorMap& map, const Batch& inputs, Batch& outputs,
                    const Watcher& watcher) {
-  TensorCollector collector(map, watcher);
-  try {
-    emulator.run(inputs, outputs, {{&collector}, std::nullopt});
-  } catch (const Error&) {
-    collector.show(/*ended_well=*/false);
-    throw;
-  }
-  collector.show(/*ended_well=*/true);
+  emulator.run(inputs, outputs, {.make_observer = [&] { return std::make_unique<TensorCollector>(map, watcher); }});
 }
 
 std::optional<Diagnostic> find_last_writer(emu::Emulator& emulator, const TensorMap& map, const Batch& inputs,

@@ -22,6 +22,7 @@ struct RunOptions {
   bool sanitize = true;
   PassOptions passes;
   backend::Options npu;
+  int emulator_threads = 1;
 };
 
 // A tensor as a run really stored it, dense and in its own type.

@@ -18,15 +18,20 @@ namespace {
 constexpr int kMaxThreads = 1024;
 
 cl::opt<int> threads("threads", cl::value_desc("N"), cl::init(1),
-                     cl::desc("Threads for the highway target (default 1)"), cl::cat(tool_options()));
+                     cl::desc("Threads for highway (default 1) and for npu (default: all cores)"),
+                     cl::cat(tool_options()));
 cl::opt<bool> no_sanitize("no-sanitize", cl::desc("On the NPU, do not look for races and unwritten memory"),
                           cl::cat(tool_options()));
 
 }  // namespace
 
 RunOptions run_options() {
-  return {isa::chosen_cpu(), value_within(threads, {1, kMaxThreads}), !no_sanitize, chosen_pass_options(),
-          chosen_npu_options()};
+  return {.cpu = isa::chosen_cpu(),
+          .threads = value_within(threads, {1, kMaxThreads}),
+          .sanitize = !no_sanitize,
+          .passes = chosen_pass_options(),
+          .npu = chosen_npu_options(),
+          .emulator_threads = threads.getNumOccurrences() > 0 ? threads : emu::kAllCores};
 }
 
 int value_within(const cl::opt<int>& option, Interval range) {

@@ -66,12 +66,12 @@ def read_workload(path: Path) -> Workload:
     return Workload(path, inputs, graph.OutputsLength(), multiply_adds, 2 * float_multiply_adds > multiply_adds)
 
 
-def time_npu_run(work: Workload, options: list[str], repeats: int, folder: Path) -> float:
-    """The seconds for one sample."""
+def time_npu_run(work: Workload, options: list[str], repeats: int, folder: Path, samples: int = 1) -> float:
+    """The seconds for each sample of a batch."""
     report = folder / "report.json"
     command = ["npu-run", str(work.path), *options, "--repeat", str(repeats), "--report", str(report)]
     for number, values in enumerate(work.inputs):
-        np.save(folder / f"input{number}.npy", values)
+        np.save(folder / f"input{number}.npy", np.stack([values] * samples))
         command += ["--input", str(folder / f"input{number}.npy")]
     for number in range(work.output_count):
         command += ["--output", str(folder / f"output{number}.npy")]

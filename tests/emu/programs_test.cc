@@ -1,4 +1,5 @@
 // Whole programs, with results worked out by hand, and the faults that stop a program with or without the sanitizer.
+#include "emu/observer.h"
 #include "tests/emu/run.h"
 
 namespace npu::emu {
@@ -119,11 +120,84 @@ TEST_CASE("data lasts from one sample to the next, but not from one run to the n
     SIGNAL load, 0; WAIT vector, 0; VMOV 0, 0, 1, dst_zero=1
     SIGNAL vector, 1; WAIT store, 1; DMA_STORE count, 0, 1; DMA_STORE out, 0, 1
     .data; count: .byte 7)"),
-                    "test.elf", {});
+                    "test.elf", {.threads = kAllCores});
   for (int run = 0; run < 2; ++run) {
     Batch outputs = make_outputs(emulator.outputs(), {3, true});
     emulator.run({3, true}, outputs);
     CHECK(outputs.arrays[0].data == Bytes{8, 9, 10});
+  }
+}
+
+// Spends as many trips as its input says, and copies it to the output. At 7 it faults, and at 9 it never ends.
+constexpr std::string_view kPicky = R"(
+  .input in, i32, [2]; .output out, i32, [2]
+  DMA_LOAD 0, in, 8; SIGNAL load, 0; WAIT scalar, 0; LW r1, 0; LW r2, 4
+  LOOP r2; NOP; ENDLOOP
+  LI r3, 9; forever: BEQ r1, r3, forever
+  LI r3, 7; BNE r1, r3, fine; LW r1, 0(r3)
+  fine: DMA_STORE out, 0, 8)";
+
+Batch picky_inputs(const Emulator& emulator, const std::vector<std::array<int32_t, 2>>& samples) {
+  Batch inputs = make_outputs(emulator.inputs(), {std::ssize(samples), true});
+  std::memcpy(inputs.arrays[0].data.data(), samples.data(), inputs.arrays[0].data.size());
+  return inputs;
+}
+
+struct Concluder : Observer {
+  explicit Concluder(std::string& all) : log(all) {}
+  void conclude(int64_t sample, bool ended_well) override { log += format("{}{}", sample, ended_well ? '+' : '-'); }
+
+  std::string& log;
+};
+
+TEST_CASE("threads change neither the results, nor the statistics, nor the first error") {
+  for (const int threads : {1, 2, kAllCores}) {
+    Emulator emulator(build_program(std::string(kPicky)), "test.elf", {.max_cycles = INT64_MAX, .threads = threads});
+    const Batch good = picky_inputs(emulator, {{1, 300'000}, {2, 1}, {3, 1}, {4, 1}, {5, 1}});
+    Batch outputs = make_outputs(emulator.outputs(), good);
+    CHECK(emulator.run(good, outputs).cycles / 100'000 == 6);
+    CHECK(outputs.arrays[0].data == good.arrays[0].data);
+
+    for (const int32_t later : {7, 9}) {
+      const Batch bad = picky_inputs(emulator, {{1, 1}, {7, 300'000}, {later, 1}, {later, 1}, {5, 1}});
+      CHECK_CONTAINS(testing::error_of([&] { emulator.run(bad, outputs); }), "in sample 1,");
+      std::string log;
+      const Observation each = {.make_observer = [&] { return std::make_unique<Concluder>(log); }};
+      CHECK_CONTAINS(testing::error_of([&] { emulator.run(bad, outputs, each); }), "in sample 1,");
+      CHECK(log == "0+1-");
+    }
+  }
+}
+
+struct Stopper : Observer {
+  bool stops_before(const Operation& operation) override {
+    has_looked = true;
+    return operation.instruction.info->mnemonic == "DMA_STORE";
+  }
+
+  bool has_looked = false;
+};
+
+TEST_CASE("an observer sees no sample after a fault, and its stop hides the faults of later ones") {
+  Emulator emulator(build_program(std::string(kPicky)), "test.elf", {.threads = kAllCores});
+  for (const bool faults_first : {false, true}) {
+    const Batch inputs = picky_inputs(emulator, {{faults_first ? 7 : 1, 300'000}, {faults_first ? 1 : 7, 1}});
+    Batch outputs = make_outputs(emulator.outputs(), inputs);
+    Stopper stopper;
+    const std::string error = testing::error_of([&] { emulator.run(inputs, outputs, {{&stopper}, faults_first}); });
+    CHECK(error.empty() != faults_first);
+    CHECK(stopper.has_looked != faults_first);
+  }
+}
+
+TEST_CASE("without the sanitizer, what one sample wrote reads as zero in the next") {
+  for (const int64_t bytes : {64, 20 << 20}) {
+    const Executable program = build_program(format(R"(
+      .output out, i8, [3]; .buffer g, {0}, space=global
+      DMA_LOAD 1000, g, 1; DMA_LOAD 1001, g + {0} - 1, 1; SIGNAL load, 0; WAIT store, 0; DMA_STORE out, 1000, 3
+      DMA_STORE_FILL g, 5, 1, rows=2, dst_stride={0} - 1; SIGNAL store, 1; WAIT load, 1; DMA_LOAD_FILL 1002, 5, 1)",
+                                                    bytes));
+    CHECK(testing::run(program, {.sanitize = false}, 2).values() == Values(6, 0));
   }
 }
 

@@ -116,7 +116,7 @@ TEST_CASE("the bus in leaps is the bus beat by beat") {
     for (size_t engine = 1; engine < beats.size(); ++engine) {
       REQUIRE(leaping.is_claimed_by(engine) == (beats[engine] > 0));
       if (beats[engine] > 0 || !random.one_in(3)) continue;
-      leaping.claim(engine, beats[engine] = random.between(1, 12), priority[engine] = random.one_in(4));
+      leaping.claim(engine, now, beats[engine] = random.between(1, 12), priority[engine] = random.one_in(4));
     }
     const int64_t release = leaping.next_release();
     const int64_t until = std::min(release, now + random.between(1, 20));

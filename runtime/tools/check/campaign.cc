@@ -24,6 +24,7 @@ fuzz::Campaign chosen_campaign(const RunOptions& options) {
                              .count = value_within(graph_count, {1, kMaxGraphs}),
                              .targets = chosen_targets(),
                              .options = options};
+  campaign.options.emulator_threads = 1;  // Each core has graphs of its own.
   const auto [index, count] = llvm::StringRef(shard).split('/');
   if (index.getAsInteger(10, campaign.shard) || count.getAsInteger(10, campaign.shards) ||
       !Interval{1, kMaxGraphs}.contains(campaign.shards) || !Interval{0, campaign.shards}.contains(campaign.shard)) {
