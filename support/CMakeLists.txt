@@ -1,6 +1,7 @@
 npu_library(npu_support
   SOURCES
     base/beside.cc
+    base/depfile.cc
     base/diagnostic.cc
     base/file.cc
     base/file_pool.cc

@@ -4,7 +4,6 @@ npu_library(npu_assemble
     build_object.cc
     conditional_directives.cc
     data_directives.cc
-    depfile.cc
     expansion_directives.cc
     files.cc
     fixups.cc

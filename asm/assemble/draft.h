@@ -6,6 +6,7 @@
 
 #include "asm/assemble/sections.h"
 #include "isa/lib/instruction.h"
+#include "isa/lib/roles.h"
 
 namespace npu::assemble {
 
@@ -39,11 +40,10 @@ struct Draft {
     const isa::OperandInfo& description = info().operands[operand];
     // A target counts from the instruction, so even a constant one is not known until the instruction's address is.
     const bool is_known = value.is_constant() && description.kind != isa::OperandKind::Target;
-    const bool is_address = description.kind == isa::OperandKind::Indexed && !description.spaces().empty();
     numbers.give(operand, is_known ? value.number : 0, base);
     expressions[operand] = {{value.number, value.symbol}, span};
     symbolic |= uint64_t{!is_known} << operand;
-    addresses |= uint64_t{is_address} << operand;
+    addresses |= uint64_t{is_address(description)} << operand;
   }
 
   schedule::Statement to_statement(uint32_t statement_origin) const {

@@ -3,11 +3,12 @@
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "isa/lib/encoding.h"
+#include "isa/lib/roles.h"
 
 namespace npu::assemble {
 namespace {
 
-constexpr int kLoopEndOperand = 1;  // As `isa::Role::Loop` orders them.
+using isa::kLoopEndOperand;
 
 [[gnu::noinline]] void check_section_runs(Assembly& assembly, const Section& section, Span span) {
   if (!section.has_contents()) {

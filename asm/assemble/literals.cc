@@ -1,6 +1,7 @@
 #include "asm/assemble/literals.h"
 
 #include <charconv>
+#include <cmath>
 
 #include <llvm/ADT/APFloat.h>
 #include <llvm/ADT/StringExtras.h>
@@ -52,6 +53,17 @@ const llvm::fltSemantics& semantics_of(RealFormat format) {
   return format == RealFormat::Single ? llvm::APFloat::IEEEsingle() : llvm::APFloat::IEEEdouble();
 }
 
+// Tables of weights are plain decimals, which this reads many times faster than APFloat. Nothing for other spellings.
+template <typename Real>
+std::optional<Bytes> bytes_of_decimal(std::string_view digits) {
+  Real number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  if (error != std::errc() || end != digits.end() || !std::isfinite(number)) return std::nullopt;
+  Bytes bytes;
+  push(bytes, number);
+  return bytes;
+}
+
 }  // namespace
 
 Value value_of_number(Text spelling, SymbolTable& symbols, Reporter& reporter) {
@@ -89,6 +101,11 @@ std::string value_of_string(Text spelling, Reporter& reporter) {
 
 Bytes bytes_of_real(Text spelling, RealFormat format, Reporter& reporter) {
   reporter.enforce_limit(std::ssize(spelling.chars()), kMaxRealLength, "characters in a real number", spelling.span());
+  std::optional<Bytes> decimal;
+  if (format == RealFormat::Single) decimal = bytes_of_decimal<float>(spelling.chars());
+  if (format == RealFormat::Double) decimal = bytes_of_decimal<double>(spelling.chars());
+  if (decimal) return std::move(*decimal);
+
   std::string digits = llvm::StringRef(spelling.chars()).lower();
   const bool has_gnu_prefix = digits.starts_with("0f") || digits.starts_with("0d") ||
                               (digits.starts_with("0e") && digits.find('.') != std::string::npos);

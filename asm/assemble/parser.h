@@ -60,6 +60,7 @@ class Parser {
   Text text_between(Location begin, Location end) const {
     return {text_.chars().substr(begin - text_.begin(), end - begin), begin};
   }
+  std::string_view text_before(Location place) const { return text_between(text_.begin(), place).chars(); }
 
   // The name that `spelling` stands for: itself, or what it holds in quotes.
   Name name_of(Text spelling);

@@ -5,14 +5,13 @@
 
 #include "asm/assemble/directives.h"
 #include "asm/assemble/literals.h"
+#include "asm/object/conventions.h"
 #include "isa/lib/configuration.h"
 
 namespace npu::assemble {
 namespace {
 
 using namespace llvm::ELF;
-
-constexpr int64_t kBufferAlignment = 16;
 
 struct Predefined {
   std::string_view name;
@@ -126,8 +125,6 @@ std::vector<std::string_view> space_names(const isa::Isa& isa) {
   return names;
 }
 
-SpaceId usual_space(const isa::Isa& isa) { return isa.spaces.size() > 1 ? kGlobalSpace + 1 : kGlobalSpace; }
-
 // .buffer name, bytes, space=scratchpad, align=16
 void buffer(Reader& reader) {
   const isa::Cpu& cpu = reader.assembly.cpu;
@@ -136,8 +133,8 @@ void buffer(Reader& reader) {
   const Name name = reader.parser.name();
   reader.parser.expect(',');
   const int64_t bytes = reader.constant_within({0, kMaxSectionBytes}, "the size");
-  SpaceId space = usual_space(*cpu.isa);
-  int64_t alignment = kBufferAlignment;
+  SpaceId space = object::usual_buffer_space(*cpu.isa);
+  int64_t alignment = object::kBufferAlignment;
   while (const std::optional<std::string_view> option = next_option(reader, {"space", "align"})) {
     if (option == "space") space = reader.choice(spaces);
     if (option == "align") alignment = read_alignment(reader);
@@ -146,8 +143,7 @@ void buffer(Reader& reader) {
     reader.assembly.reporter.error(name.span, "'{}' needs {} bytes, but the {} of {} has {}", name.text, bytes,
                                    spaces[space], cpu.configuration.name, cpu.space_bytes(space));
   }
-  object::Section header =
-      reader.assembly.sections.usual_header(format(".{}.{}", space == kGlobalSpace ? "bss" : spaces[space], name.text));
+  object::Section header = object::usual_section(*cpu.isa, object::buffer_section_name(*cpu.isa, space, name.text));
   header.alignment = alignment;
   reader.assembly.buffers.push_back(reserve(reader, name, std::move(header), bytes));
 }
@@ -156,7 +152,7 @@ void buffer(Reader& reader) {
 void budget(Reader& reader) {
   const isa::Cpu& cpu = reader.assembly.cpu;
   const int64_t bytes = reader.constant_within({0, kMaxSectionBytes}, "the budget");
-  SpaceId space = usual_space(*cpu.isa);
+  SpaceId space = object::usual_buffer_space(*cpu.isa);
   while (next_option(reader, {"space"})) space = reader.choice(space_names(*cpu.isa));
   if (bytes > cpu.space_bytes(space)) {
     reader.reject(reader.keyword.span(), "this budget is {} bytes, but the {} of {} has {}", bytes,
@@ -222,7 +218,7 @@ void port(Reader& reader) {
   object::Section header{.name = format("{}{}", object::kPortSectionPrefix, symbol.text),
                          .type = SHT_NOBITS,
                          .flags = kIsOutput ? SHF_ALLOC | SHF_WRITE : SHF_ALLOC,
-                         .alignment = kBufferAlignment};
+                         .alignment = object::kBufferAlignment};
   const SymbolId id = reserve(reader, symbol, std::move(header), declared.type.bytes());
   reader.assembly.symbols[id].is_temporary = false;
   reader.assembly.ports.push_back({std::move(declared), kIsOutput, id});

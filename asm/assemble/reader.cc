@@ -1,5 +1,7 @@
 #include "asm/assemble/reader.h"
 
+#include <llvm/ADT/StringRef.h>
+
 #include "asm/assemble/directives.h"
 #include "asm/assemble/instructions.h"
 #include "asm/assemble/literals.h"
@@ -85,6 +87,20 @@ void read_statement(Reader& reader) {
   reader.parser.next_statement("the end of the statement");
 }
 
+// Other assemblers start a comment with ';'. Here its words would be rejected or, worse, be code that was meant to be
+// left out. The statement from `start` has just been read, and follows a ';'.
+void warn_of_comment(Reader& reader, Location start, bool was_rejected) {
+  const llvm::StringRef statement = reader.parser.text_between(start, reader.parser.location()).chars();
+  if (statement.trim(" \t\n;").empty()) return;
+  const llvm::StringRef before = llvm::StringRef(reader.parser.text_before(start)).rtrim(';');
+  const llvm::StringRef code = before.rtrim(" \t");
+  const bool starts_line = code.empty() || code.ends_with("\n");
+  const bool stands_apart = code.size() < before.size();
+  if (starts_line || (stands_apart && was_rejected)) {
+    reader.assembly.reporter.warning({start - 1, 1}, "';' starts another statement; a comment starts with '#' or '//'");
+  }
+}
+
 void read_within(Reader& outer, Reader& inner) {
   inner.outer = &outer;
   inner.depth = outer.depth + 1;
@@ -106,7 +122,10 @@ const Directive* find_directive(std::string_view name) {
 
 void Reader::read() {
   while (!parser.at_end()) {
-    if (!attempt([&] { read_statement(*this); })) parser.skip_statement();
+    const Location start = parser.location();
+    const bool was_rejected = !attempt([&] { read_statement(*this); });
+    if (was_rejected) parser.skip_statement();
+    if (parser.text_before(start).ends_with(';')) warn_of_comment(*this, start, was_rejected);
   }
   for (const Conditional& conditional : conditionals) assembly.reporter.error(conditional.span, "this has no '.endif'");
 }

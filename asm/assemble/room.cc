@@ -2,6 +2,8 @@
 
 #include <llvm/BinaryFormat/ELF.h>
 
+#include "isa/lib/roles.h"
+
 namespace npu::assemble {
 namespace {
 
@@ -19,18 +21,14 @@ bool is_whole_program(Assembly& assembly) {
   return !assembly.ports.empty();
 }
 
-bool is_address(const Statement& statement, const Argument& argument) {
-  const isa::OperandInfo& operand = statement.info->operands[argument.operand];
-  return operand.kind == isa::OperandKind::Indexed && !operand.spaces().empty();
-}
-
 // A program that has addresses of its own on the chip may count on where its buffers end.
 bool names_all_on_chip_memory(const Assembly& assembly, std::span<Stretch* const> stretches) {
   for (const Stretch* stretch : stretches) {
     for (const Statement& statement : stretch->code) {
       for (const Argument& argument : statement.arguments) {
-        if (argument.symbol != kNoSymbol || !is_address(statement, argument)) continue;
-        if (!statement.info->operands[argument.operand].spaces().contains(kGlobalSpace)) return false;
+        const isa::OperandInfo& operand = statement.operand_of(argument);
+        if (argument.symbol == kNoSymbol && is_address(operand) && !operand.spaces().contains(kGlobalSpace))
+          return false;
       }
     }
   }
@@ -97,19 +95,14 @@ class ObstacleFinder {
     const auto owner = by_section_.find(section.id);
     if (owner != by_section_.end() && section.last().size() != assembly_.symbols[owner->second].size)
       block(owner->second, kAliased);
-    for (const Fragment& fragment : section.fragments) {
-      for (const Fixup& fixup : fragment.fixups) block(fixup.value.symbol, kShared);
-      for (const PostponedInstruction& instruction : fragment.postponed) {
-        for (const Argument& argument : instruction.statement.arguments) block(argument.symbol, kShared);
-      }
-    }
+    section.for_each_reference([&](SymbolId id) { block(id, kShared); });
   }
 
   void check_stretch(const Stretch& stretch) {
     for (const Statement& statement : stretch.code) {
       for (const Argument& argument : statement.arguments) {
         if (!room_.buffers.contains(argument.symbol)) continue;
-        if (!is_address(statement, argument)) block(argument.symbol, kTaken);
+        if (!is_address(statement.operand_of(argument))) block(argument.symbol, kTaken);
         if (users_.try_emplace(argument.symbol, &stretch).first->second != &stretch) block(argument.symbol, kShared);
       }
     }

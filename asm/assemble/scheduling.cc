@@ -33,10 +33,6 @@ std::vector<const Stretch*> find_homes(std::span<Stretch* const> stretches, Symb
   return homes;
 }
 
-bool is_target(const Statement& statement, const schedule::Argument& argument) {
-  return statement.info->operands[argument.operand].kind == isa::OperandKind::Target;
-}
-
 // Brings in what was defined after the instruction was read, and checks it again in that light.
 void update_instruction(Assembly& assembly, const Stretch& stretch, Statement& statement,
                         std::span<const Stretch* const> homes) {
@@ -46,7 +42,7 @@ void update_instruction(Assembly& assembly, const Stretch& stretch, Statement& s
     const Value value = assembly.symbols.substitute({argument.value, argument.symbol});
     argument.symbol = value.symbol;
     argument.value = value.number;
-    if (is_target(statement, argument) &&
+    if (statement.operand_of(argument).kind == isa::OperandKind::Target &&
         (value.is_constant() || (value.number != 0 && homes[value.symbol] != nullptr))) {
       assembly.reporter.reject(origin.span,
                                "scheduling moves code, so the target must be a label; or use '.sync manual'");
@@ -77,27 +73,20 @@ std::vector<SymbolFacts> describe_symbols(Assembly& assembly) {
 void mark_entries(Assembly& assembly, std::span<Stretch* const> stretches, std::span<const Stretch* const> homes,
                   std::span<SymbolFacts> facts) {
   SymbolTable& symbols = assembly.symbols;
-  const auto mark = [&](Value value) {
-    if (value = symbols.substitute(value); !value.is_constant()) facts[value.symbol].is_entry = true;
+  const auto mark = [&](SymbolId id) {
+    if (const Value value = symbols.substitute({0, id}); !value.is_constant()) facts[value.symbol].is_entry = true;
   };
   for (SymbolId id = 0; id < facts.size(); ++id) {
     const Symbol& symbol = symbols[id];
-    if (symbol.binding == llvm::ELF::STB_LOCAL && symbol.type != llvm::ELF::STT_FUNC && symbol.name != "_start")
-      continue;
-    mark(symbol.kind == Symbol::Kind::Equated ? symbol.value : Value{0, id});
+    const bool is_offered = symbol.binding != llvm::ELF::STB_LOCAL || symbol.type == llvm::ELF::STT_FUNC ||
+                            symbol.name == object::kStartSymbol;
+    if (is_offered) mark(symbol.kind == Symbol::Kind::Equated ? symbol.value.symbol : id);
   }
-  for (const Section& section : assembly.sections.all()) {
-    for (const Fragment& fragment : section.fragments) {
-      for (const Fixup& fixup : fragment.fixups) mark(fixup.value);
-      for (const PostponedInstruction& instruction : fragment.postponed) {
-        for (const schedule::Argument& argument : instruction.statement.arguments) mark({0, argument.symbol});
-      }
-    }
-  }
+  for (const Section& section : assembly.sections.all()) section.for_each_reference(mark);
   for (const Stretch* stretch : stretches) {
     for (const Statement& statement : stretch->code) {
       for (const schedule::Argument& argument : statement.arguments) {
-        if (argument.symbol != kNoSymbol && homes[argument.symbol] != stretch) mark({0, argument.symbol});
+        if (argument.symbol != kNoSymbol && homes[argument.symbol] != stretch) mark(argument.symbol);
       }
     }
   }
@@ -129,6 +118,7 @@ void rearrange_stretches(Assembly& assembly, std::span<Stretch* const> stretches
 void schedule_stretches(Assembly& assembly) {
   const std::vector<Stretch*> stretches = all_stretches(assembly);
   if (stretches.empty()) return;
+  schedule::require_schedulable(*assembly.cpu.isa);
   const std::vector<const Stretch*> homes = find_homes(stretches, assembly.symbols.count());
   for (Stretch* stretch : stretches) {
     std::erase_if(stretch->code, [&](Statement& statement) {

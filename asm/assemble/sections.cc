@@ -5,17 +5,13 @@
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "asm/assemble/limits.h"
+#include "asm/object/conventions.h"
 #include "isa/lib/encoding.h"
 
 namespace npu::assemble {
 namespace {
 
 using namespace llvm::ELF;
-
-// Whether `name` is ".family" or ".family.anything".
-bool is_in_family(std::string_view name, std::string_view family) {
-  return name.starts_with('.') && name.substr(1, name.find('.', 1) - 1) == family;
-}
 
 // What aligns code: instructions that do nothing, so that control can pass through them.
 Bytes no_operation(const isa::Isa& isa) {
@@ -50,22 +46,6 @@ Section* Sections::find(std::string_view name) {
   return section != nullptr ? *section : nullptr;
 }
 
-object::Section Sections::usual_header(std::string_view name) const {
-  object::Section header{.name = std::string(name), .type = SHT_PROGBITS};
-  for (size_t space = kGlobalSpace + 1; space < cpu_.isa->spaces.size(); ++space) {
-    if (is_in_family(name, cpu_.isa->spaces[space].name)) header.space = space;
-  }
-  if (is_in_family(name, "text")) header.flags = SHF_ALLOC | SHF_EXECINSTR;
-  if (is_in_family(name, "rodata")) header.flags = SHF_ALLOC;
-  if (is_in_family(name, "data")) header.flags = SHF_ALLOC | SHF_WRITE;
-  if (is_in_family(name, "note")) header.type = SHT_NOTE;
-  if (is_in_family(name, "bss") || header.space != kGlobalSpace) {
-    header.type = SHT_NOBITS;
-    header.flags = SHF_ALLOC | SHF_WRITE;
-  }
-  return header;
-}
-
 Section& Sections::create(object::Section header, Span span) {
   reporter_.enforce_limit(std::ssize(sections_) + 1, kMaxSections, "sections", span);
   Section& section = sections_.emplace_back(Section{static_cast<SectionId>(sections_.size()), std::move(header), span});
@@ -74,7 +54,7 @@ Section& Sections::create(object::Section header, Span span) {
 
 Section& Sections::find_or_create(std::string_view name, Span span) {
   Section* section = find(name);
-  return section != nullptr ? *section : create(usual_header(name), span);
+  return section != nullptr ? *section : create(object::usual_section(*cpu_.isa, name), span);
 }
 
 void Sections::pop_selection(Span span) {

@@ -96,6 +96,17 @@ struct Section {
 
   Fragment& last() { return fragments.back(); }
   bool has_contents() const;
+
+  // Calls `visit` with each symbol that its data or its unscheduled code names.
+  template <typename Visit>
+  void for_each_reference(const Visit& visit) const {
+    for (const Fragment& fragment : fragments) {
+      for (const Fixup& fixup : fragment.fixups) visit(fixup.value.symbol);
+      for (const PostponedInstruction& instruction : fragment.postponed) {
+        for (const schedule::Argument& argument : instruction.statement.arguments) visit(argument.symbol);
+      }
+    }
+  }
 };
 
 class Sections {
@@ -105,9 +116,6 @@ class Sections {
 
   std::deque<Section>& all() { return sections_; }
   Section* find(std::string_view name);
-
-  // The type, flags and space that a section has by its name alone.
-  object::Section usual_header(std::string_view name) const;
   Section& create(object::Section header, Span span);
   Section& find_or_create(std::string_view name, Span span);
 

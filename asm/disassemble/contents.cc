@@ -59,7 +59,7 @@ std::optional<uint32_t> ContentsWriter::local_target(const Piece& piece, const D
 
 void ContentsWriter::label_targets() {
   for (const Piece& piece : pieces_) {
-    if (piece.kind != Piece::Instruction) continue;
+    if (!piece.has_target) continue;
     const Decoded decoded = decode_piece(*cpu_.isa, *section_, piece);
     for (int operand = 0; operand < std::ssize(decoded.instruction.info->operands); ++operand) {
       if (const std::optional<uint32_t> target = local_target(piece, decoded, operand)) listing_.label_at(id_, *target);

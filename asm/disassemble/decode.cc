@@ -5,10 +5,12 @@
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "isa/lib/encoding.h"
+#include "isa/lib/roles.h"
 
 namespace npu::disassemble {
 namespace {
 
+using isa::kLoopEndOperand;
 using Relocations = std::span<const object::Relocation>;
 
 // Returns whether the relocation is that of an operand.
@@ -127,6 +129,8 @@ class Cutter {
       if (!is_relocated) open_loops_.back().end = offset_ + instruction.values[kLoopEndOperand];
     }
     take(Piece::Instruction, size);
+    pieces_.back().has_target =
+        std::ranges::count(instruction.info->operands, isa::OperandKind::Target, &isa::OperandInfo::kind) > 0;
     if (instruction.info->role == isa::Role::EndLoop && !open_loops_.empty()) {
       Piece& head = pieces_[open_loops_.back().piece];
       head.opens_loop = pieces_.back().closes_loop = true;

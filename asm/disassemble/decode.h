@@ -14,6 +14,7 @@ struct Piece {
   enum Kind : uint8_t { Instruction, RelocatedDatum, Unexplained };
 
   Kind kind = Instruction;
+  bool has_target = false;
   bool opens_loop = false;  // Only a loop that has its end does, and likewise for closing.
   bool closes_loop = false;
   bool has_implied_end = false;  // It is a loop that the assembler would aim just as it is aimed.
@@ -23,8 +24,6 @@ struct Piece {
 
   uint32_t end() const { return offset + size; }
 };
-
-constexpr int kLoopEndOperand = 1;
 
 // The section's relocations must be in order. The pieces are too, and do not overlap.
 std::vector<Piece> cut_into_pieces(const isa::Cpu& cpu, const object::Section& section);

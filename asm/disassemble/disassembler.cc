@@ -6,6 +6,7 @@
 
 #include "asm/disassemble/contents.h"
 #include "asm/disassemble/model.h"
+#include "asm/object/conventions.h"
 #include "isa/lib/configuration.h"
 #include "support/base/in_file.h"
 #include "support/base/text.h"
@@ -15,9 +16,6 @@ namespace npu::disassemble {
 namespace {
 
 using namespace elf;
-
-constexpr uint32_t kBufferAlignment = 16;
-constexpr SpaceId kBufferSpace = kGlobalSpace + 1;
 
 class ProgramWriter {
  public:
@@ -55,7 +53,7 @@ class ProgramWriter {
   }
 
   SectionId section_of(const object::PortDeclaration& port) const { return object_.symbols[port.symbol].section; }
-  std::string_view space_name(SpaceId space) const { return object_.cpu.isa->spaces[space].name; }
+  std::string_view space_name(SpaceId space) const { return isa_.spaces[space].name; }
 
   // The undefined and the absolute.
   void write_outside_symbols() {
@@ -102,17 +100,16 @@ class ProgramWriter {
   bool write_as_buffer(SectionId id) {
     const object::Section& section = object_.sections[id];
     if (section.type != SHT_NOBITS || section.flags != (SHF_ALLOC | SHF_WRITE) || section.entry_size != 0) return false;
-    const std::string_view family = section.space == kGlobalSpace ? "bss" : space_name(section.space);
     const auto own = std::ranges::find_if(listing_.labels(id), [&](const auto& label) {
       const object::Symbol& symbol = object_.symbols[label.second];
       return symbol.value == 0 && symbol.size == section.size() && symbol.type == STT_OBJECT &&
-             section.name == format(".{}.{}", family, symbol.name);
+             section.name == object::buffer_section_name(isa_, section.space, symbol.name);
     });
     if (own == listing_.labels(id).end()) return false;
 
     std::string options;
-    if (section.space != kBufferSpace) append(options, ", space={}", space_name(section.space));
-    if (section.alignment != kBufferAlignment) append(options, ", align={}", section.alignment);
+    if (section.space != object::usual_buffer_space(isa_)) append(options, ", space={}", space_name(section.space));
+    if (section.alignment != object::kBufferAlignment) append(options, ", align={}", section.alignment);
     start(Paragraph::Declarations);
     listing_.line(".buffer {}, {}{}", listing_.spell(own->second), section.size(), options);
     write_aliases(id, own->second);
@@ -126,35 +123,35 @@ class ProgramWriter {
     contents_.write(id);
   }
 
+  // Source gives a section's space by its name, and a script may have chosen any name.
+  std::string name_in_source(const object::Section& section) const {
+    if (section.space == kGlobalSpace || object::usual_section(isa_, section.name).space == section.space)
+      return section.name;
+    return format(".{}{}{}", space_name(section.space), section.name.starts_with('.') ? "" : ".", section.name);
+  }
+
   std::string directive_for(const object::Section& section) const {
+    constexpr std::string_view kOwnDirectives[] = {".text", ".rodata", ".data", ".bss"};
+    const object::Section usual = object::usual_section(isa_, name_in_source(section));
+    const bool is_usual = section.flags == usual.flags && section.type == usual.type && section.entry_size == 0;
+    if (is_usual && std::ranges::count(kOwnDirectives, usual.name) > 0) return usual.name;
+
     std::string flags;
-    for (const auto& [flag, letter] : {std::pair<uint32_t, char>{SHF_ALLOC, 'a'},
-                                       {SHF_WRITE, 'w'},
-                                       {SHF_EXECINSTR, 'x'},
-                                       {SHF_MERGE, 'M'},
-                                       {SHF_STRINGS, 'S'},
-                                       {SHF_GNU_RETAIN, 'R'}}) {
-      if ((section.flags & flag) != 0) flags += letter;
+    for (size_t index = 0; index < std::size(object::kFlags); ++index) {
+      if ((section.flags & object::kFlags[index]) != 0) flags += object::kFlagLetters[index];
     }
-    const std::string_view type = section.type == SHT_NOBITS ? "nobits"
-                                  : section.type == SHT_NOTE ? "note"
-                                                             : "progbits";
-
-    // Source gives a section's space by its name, and a script may have chosen any name.
-    std::string name = section.name;
-    const std::string family = format(".{}.", space_name(section.space));
-    if (section.space != kGlobalSpace && !(name + ".").starts_with(family))
-      name = family + name.substr(name.starts_with('.') ? 1 : 0);
-
-    std::string text = format("{}, \"{}\", @{}", spell_name(name), flags, type);
+    std::string_view type = object::kTypeNames[0];
+    for (size_t index = 0; index < std::size(object::kTypes); ++index) {
+      if (section.type == object::kTypes[index]) type = object::kTypeNames[index];
+    }
+    std::string text = format(".section {}, \"{}\", @{}", spell_name(usual.name), flags, type);
     if (section.entry_size != 0) append(text, ", {}", section.entry_size);
-    constexpr std::string_view kUsual[] = {R"(.text, "ax", @progbits)", R"(.rodata, "a", @progbits)",
-                                           R"(.data, "aw", @progbits)", R"(.bss, "aw", @nobits)"};
-    return std::ranges::count(kUsual, text) > 0 ? name : ".section " + text;
+    return text;
   }
 
   Listing& listing_;
   const object::Object& object_;
+  const isa::Isa& isa_ = *object_.cpu.isa;
   ContentsWriter contents_;
   std::unordered_set<SectionId> written_;  // As ports.
   Paragraph paragraph_ = Paragraph::Heading;
@@ -169,10 +166,8 @@ std::string list(object::Object object, std::optional<uint32_t> entry, const Opt
 
 std::string list_elf(ByteSpan elf, const std::string& path, const Options& options) {
   const File file(elf, path);
-  object::Object object = object::read_elf(file);
-  for (object::Section& section : object.sections)
-    std::ranges::stable_sort(section.relocations, {}, &object::Relocation::offset);
-  return list(std::move(object), file.is_executable() ? std::optional(file.header().e_entry) : std::nullopt, options);
+  return list(object::read_elf(file), file.is_executable() ? std::optional(file.header().e_entry) : std::nullopt,
+              options);
 }
 
 std::string list_payload(const isa::Payload& payload, const Options& options) {

@@ -1,7 +1,5 @@
 #include "asm/disassemble/embedding.h"
 
-#include <algorithm>
-
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "asm/disassemble/contents.h"
@@ -36,9 +34,6 @@ std::string list_embedded(object::Object object, const Embedding& embedding) {
     if (!symbol.name.empty()) symbol.name.insert(0, embedding.prefix);
     symbol.binding = STB_LOCAL;
     symbol.visibility = STV_DEFAULT;
-  }
-  for (object::Section& section : object.sections) {
-    std::ranges::stable_sort(section.relocations, {}, &object::Relocation::offset);
   }
   Listing listing(std::move(object), std::nullopt, {}, ".L" + embedding.prefix);
   for (SymbolId id = 0; id < listing.object.symbols.size(); ++id) {

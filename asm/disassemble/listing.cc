@@ -29,6 +29,8 @@ Listing::Listing(object::Object program, std::optional<uint32_t> entry, const Op
     register_names_.insert(info.name);
     register_names_.insert(info.aliases.begin(), info.aliases.end());
   }
+  for (object::Section& section : object.sections)
+    std::ranges::stable_sort(section.relocations, {}, &object::Relocation::offset);
   if (entry) name_entry(*entry);
   make_names_unique();
   for (SymbolId id = 0; id < object.symbols.size(); ++id) {

@@ -22,7 +22,7 @@ class Listing {
   Listing(object::Object program, std::optional<uint32_t> entry, const Options& listing_options,
           std::string label_prefix = ".L");
 
-  // Every symbol has a name of its own or none, and each relocation's symbol has one.
+  // Every symbol has a name of its own or none, and each relocation's symbol has one. Relocations are in order.
   object::Object object;
   const bool is_executable;
   const Options options;

@@ -1,6 +1,5 @@
 npu_library(npu_link
   SOURCES
-    archive.cc
     check.cc
     entry.cc
     evaluator.cc
@@ -15,6 +14,7 @@ npu_library(npu_link
     plan.cc
     relocate.cc
     report.cc
+    rules.cc
     script/builder.cc
     script/expression_builder.cc
     script/grammar.cc

@@ -35,6 +35,11 @@ bool check_fit(Link& link, const Memory& memory, std::string_view title, const s
   for (const InputSection* input : std::span(inputs).first(std::min(inputs.size(), kLargestShown))) {
     if (input->header->size > 0) link.note(input->describe(), "{} bytes", input->header->size);
   }
+  if (memory.space.value_or(kGlobalSpace) != kGlobalSpace) {
+    link.note({},
+              "npu-as may fill this memory with copies of a kernel's buffers; '.budget BYTES, space={}' limits them",
+              link.space_name(*memory.space));
+  }
   return false;
 }
 

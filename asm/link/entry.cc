@@ -3,6 +3,7 @@
 
 #include "asm/link/passes.h"
 #include "asm/object/object.h"
+#include "isa/lib/encoding.h"
 
 namespace npu::link {
 namespace {
@@ -12,22 +13,83 @@ std::optional<uint32_t> as_address(llvm::StringRef text) {
   return text.getAsInteger(0, address) ? std::nullopt : std::optional(address);
 }
 
-// A forgotten `.globl` should not start the program somewhere else.
-Symbol* find_local(Link& link, std::string_view name) {
-  for (InputFile* file : link.objects) {
-    for (uint32_t index = 1; index < file->elf.first_global(); ++index) {
-      if (file->elf.name_of(file->elf.symbol(index)) == name) {
-        return &link.symbols.add_private({name, file, index, Symbol::Strong});
-      }
-    }
-  }
-  return nullptr;
+bool is_code(const InputSection& input) {
+  return (input.header->flags & elf::SHF_EXECINSTR) != 0 && input.header->size > 0;
 }
 
 bool has_code(const OutputSection& section) {
-  return std::ranges::any_of(section.all_inputs(), [](const InputSection* input) {
-    return (input->header->flags & elf::SHF_EXECINSTR) != 0 && input->header->size > 0;
+  return std::ranges::any_of(section.all_inputs(), [](const InputSection* input) { return is_code(*input); });
+}
+
+// A forgotten `.globl` should not start the program somewhere else. No other local label will do: the scheduler takes
+// only this one for a place where control may arrive from outside.
+Symbol* find_local_start(Link& link) {
+  const std::vector<Symbol> locals = link.find_locals(object::kStartSymbol);
+  if (locals.size() > 1) {
+    fail("both {} and {} have a local '{}'; make one of them '.globl'", locals[0].file->elf.path(),
+         locals[1].file->elf.path(), object::kStartSymbol);
+  }
+  return locals.empty() ? nullptr : &link.symbols.add_private(locals.front());
+}
+
+// Whether the code has another place that could be meant as its start than its first instruction.
+bool has_several_starts(const Link& link) {
+  int64_t sections = 0;
+  for (const InputFile* file : link.objects) {
+    sections += std::ranges::count_if(file->sections, is_code);
+    for (uint32_t index = 1; index < file->elf.symbol_count(); ++index) {
+      const elf::Elf32_Sym entry = file->elf.symbol(index);
+      if (entry.st_shndx == elf::SHN_ABS || !is_code(file->sections[entry.st_shndx]) || entry.st_value == 0) continue;
+      const std::string_view name = file->elf.name_of(entry);
+      if (index >= file->elf.first_global() || name == "main" || name == "start") return true;
+    }
+  }
+  return sections > 1;
+}
+
+// Whether all of `code` is instructions, and none of them halts, returns or jumps.
+bool runs_to_its_end(const isa::Isa& isa, ByteSpan code) {
+  while (!code.empty()) {
+    const std::optional<isa::Instruction> instruction = isa::decode(isa, code);
+    if (!instruction) return false;
+    const isa::Role role = instruction->info->role;
+    if (role == isa::Role::Halt || role == isa::Role::Return || role == isa::Role::Jump) return false;
+    code = code.subspan(isa::encoded_bytes(*instruction->info, instruction->given));
+  }
+  return true;
+}
+
+// A program may end by running off the end of its code, but only until other code is linked behind it.
+void warn_of_running_on(Link& link, const OutputSection& section, uint32_t entry) {
+  std::vector<InputSection*> code = section.all_inputs();
+  std::erase_if(code, [&](const InputSection* input) {
+    return !is_code(*input) || input->address + input->header->size <= entry;
   });
+  const isa::InstructionInfo* halt = link.cpu.isa->find_instruction(isa::Role::Halt);
+  if (code.size() < 2 || halt == nullptr || entry - code[0]->address > code[0]->header->contents.size()) return;
+  if (!runs_to_its_end(*link.cpu.isa, code[0]->header->contents.subspan(entry - code[0]->address))) return;
+  link.warning(code[0]->describe(), "the program runs on from here into {}; is a {} missing?", code[1]->describe(),
+               halt->mnemonic);
+}
+
+Target locate_entry(const Link& link) {
+  if (link.entry == nullptr) {
+    const OutputSection* code = first_code_section(link);
+    return {Target::Placed, code == nullptr ? 0 : static_cast<uint32_t>(code->address), code};
+  }
+  const Symbol& entry = *link.entry;
+  const Target target = entry.is_assigned ? entry.target : entry.file->locate(entry.file->elf.symbol(entry.index));
+  if (target.kind != Target::Placed) fail("the entry symbol '{}' is in a discarded section", entry.name);
+  if (target.section == nullptr) return target;
+  if (target.section->space != kGlobalSpace) {
+    fail("the entry symbol '{}' is in {} memory, where code cannot run", entry.name,
+         link.space_name(target.section->space));
+  }
+  if (!target.section->is_allocated()) {
+    fail("the entry symbol '{}' is in '{}', which is not loaded; give that section the flags \"ax\"", entry.name,
+         target.section->name);
+  }
+  return target;
 }
 
 }  // namespace
@@ -36,9 +98,21 @@ void find_entry(Link& link) {
   const std::string_view named = link.script.entry;
   if (as_address(named)) return;
   Symbol& global = link.symbols.intern(named.empty() ? object::kStartSymbol : named);
-  link.entry = global.is_in_object() || global.is_assigned ? &global : find_local(link, global.name);
-  if (link.entry == nullptr && !named.empty()) {
-    link.script.fail_at(named, "the entry symbol '{}' is not defined{}", named, link.symbols.suggest(named));
+  if (global.is_in_object() || global.is_assigned) {
+    link.entry = &global;
+  } else if (global.name == object::kStartSymbol) {
+    link.entry = find_local_start(link);
+  }
+  if (link.entry != nullptr) return;
+
+  if (!named.empty()) {
+    link.script_error(named, "the entry symbol '{}' is not defined{}", named, link.symbols.suggest(named));
+    link.note_locals(named);
+    link.diagnostics.throw_if_errors();
+  }
+  if (link.options.format == OutputFormat::Elf && has_several_starts(link)) {
+    link.warning({}, "there is no '{}', so the program starts where its code does; define it, or give -e",
+                 object::kStartSymbol);
   }
 }
 
@@ -50,17 +124,9 @@ const OutputSection* first_code_section(const Link& link) {
 }
 
 uint32_t entry_address(Link& link) {
-  if (link.entry == nullptr) {
-    const OutputSection* code = first_code_section(link);
-    return as_address(link.script.entry).value_or(code == nullptr ? 0 : code->address);
-  }
-  const Symbol& entry = *link.entry;
-  const Target target = entry.is_assigned ? entry.target : entry.file->locate(entry.file->elf.symbol(entry.index));
-  if (target.kind != Target::Placed) fail("the entry symbol '{}' is in a discarded section", entry.name);
-  if (target.section != nullptr && target.section->space != kGlobalSpace) {
-    fail("the entry symbol '{}' is in {} memory, where code cannot run", entry.name,
-         link.space_name(target.section->space));
-  }
+  if (const std::optional<uint32_t> address = as_address(link.script.entry)) return *address;
+  const Target target = locate_entry(link);
+  if (target.section != nullptr) warn_of_running_on(link, *target.section, target.address);
   return target.address;
 }
 

@@ -5,8 +5,8 @@
 // also go back to earlier archives, so their order on the command line does not matter.
 #include <map>
 
-#include "asm/link/archive.h"
 #include "asm/link/passes.h"
+#include "asm/object/archive.h"
 #include "isa/lib/configuration.h"
 #include "support/executable/records.h"
 
@@ -20,7 +20,7 @@ class Loader {
   void load(const Input& input) {
     const std::string path = input.is_library ? link_.files.find_library(input.name) : input.name;
     const ByteSpan bytes = link_.files.read(path);
-    if (is_archive(bytes)) {
+    if (object::is_archive(bytes)) {
       load_archive(bytes, path, input.whole_archive);
     } else {
       add(open(bytes, path));
@@ -38,7 +38,8 @@ class Loader {
 
   void load_archive(ByteSpan bytes, const std::string& path, bool is_whole) {
     last_added_ = {0, link_.candidates.size()};
-    for (const ArchiveMember& member : read_archive(bytes, path, link_.files)) {
+    const auto read_file = [&](const std::string& member) { return link_.files.read(member); };
+    for (const object::ArchiveMember& member : object::read_archive(bytes, path, read_file)) {
       InputFile& file = open(member.contents, format("{}({})", path, member.name));
       file.archive = path;
       file.member = member.name;
@@ -114,11 +115,6 @@ class Loader {
       link_.note(describe_definition(*symbol.file, symbol.index), "it is also defined here, in {}",
                  symbol.file->elf.path());
     }
-  }
-
-  static std::string describe_definition(const InputFile& file, uint32_t index) {
-    const elf::Elf32_Sym entry = file.elf.symbol(index);
-    return describe_place(file, entry.st_shndx, entry.st_value);
   }
 
   // The output needs the newest revision that any object does.

@@ -35,7 +35,8 @@ Result link(const Options& options) {
   return {.output = make_output(link),
           .map = options.make_map ? make_map(link) : "",
           .memory_usage = make_memory_usage(link),
-          .files_read = link.files.paths_read()};
+          .files_read = link.files.paths_read(),
+          .warnings = std::move(link.warnings)};
 }
 
 Bytes link_one(ByteSpan object, const std::string& name) {

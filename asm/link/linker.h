@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/base/bytes.h"
+#include "support/base/diagnostic.h"
 #include "support/executable/configuration.h"
 
 namespace npu::link {
@@ -45,6 +46,7 @@ struct Result {
   std::string map;
   std::string memory_usage;
   std::vector<std::string> files_read;
+  std::vector<Diagnostic> warnings;
 };
 
 // The errors of a stage are all thrown together.

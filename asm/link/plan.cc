@@ -4,6 +4,7 @@
 #include <map>
 
 #include "asm/link/passes.h"
+#include "asm/object/conventions.h"
 #include "support/base/text.h"
 
 namespace npu::link {
@@ -22,9 +23,7 @@ bool has_command(const OutputSection& section) {
 void classify_by_rule(const Link& link, OutputSection& section) {
   const bool is_constant = has_command<script::Datum>(section) || section.name == ".rodata";
   section.flags = elf::SHF_ALLOC | (section.name == ".text" ? elf::SHF_EXECINSTR : is_constant ? 0U : elf::SHF_WRITE);
-  for (size_t space = 1; space < link.cpu.isa->spaces.size(); ++space) {
-    if ((std::string(section.name) + ".").starts_with(format(".{}.", link.space_name(space)))) section.space = space;
-  }
+  section.space = object::usual_section(*link.cpu.isa, section.name).space;
 }
 
 void classify(Link& link, OutputSection& section) {

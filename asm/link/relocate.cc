@@ -60,6 +60,7 @@ class Relocator {
       if (const size_t rest = references.count - references.first.size(); rest > 0) {
         link_.note({}, "and in {} more place{}", rest, rest == 1 ? "" : "s");
       }
+      link_.note_locals(name);
     }
   }
 
@@ -82,6 +83,9 @@ class Relocator {
       return patch(out + relocation.r_offset, *info, elf::kDroppedAddress);
     }
     if (target.kind != Target::Placed && !stands_for_zero(site, target)) return;
+    if (target.section != nullptr && !target.section->is_allocated() && site.section.header->is_allocated()) {
+      return report_unallocated(site, *target.section);
+    }
     if (target.section != nullptr && !info->spaces.empty() && !info->spaces.contains(target.section->space)) {
       return report_wrong_space(site, *info, target);
     }
@@ -107,6 +111,12 @@ class Relocator {
     if (references.count++ == 0) undefined_in_order_.push_back(site.symbol_name());
     if (references.count <= kReferencesShown) references.first.push_back(site);
     return false;
+  }
+
+  // Such a symbol would count from zero, where the code is.
+  [[gnu::cold]] void report_unallocated(const Site& site, const OutputSection& section) {
+    link_.error(site.place(), "'{}' is in '{}', which is not loaded; give that section the flag \"a\"",
+                site.symbol_name(), section.name);
   }
 
   [[gnu::cold]] void report_wrong_space(const Site& site, const isa::RelocationInfo& info, const Target& target) {

@@ -63,6 +63,23 @@ std::vector<Extent> Link::extents_in(const Memory& memory) const {
   return extents;
 }
 
+std::vector<Symbol> Link::find_locals(std::string_view name) const {
+  std::vector<Symbol> locals;
+  for (InputFile* file : objects) {
+    for (uint32_t index = 1; index < file->elf.first_global(); ++index) {
+      if (file->elf.name_of(file->elf.symbol(index)) == name) locals.push_back({name, file, index, Symbol::Strong});
+    }
+  }
+  return locals;
+}
+
+void Link::note_locals(std::string_view name) {
+  const std::vector<Symbol> locals = find_locals(name);
+  if (locals.empty()) return;
+  note(describe_definition(*locals.front().file, locals.front().index), "'{0}' is local here; is '.globl {0}' missing?",
+       name);
+}
+
 void Link::report(Diagnostic error) {
   constexpr size_t kMaxErrors = 50;
   if (diagnostics.error_count() == kMaxErrors) {
@@ -76,6 +93,11 @@ std::string describe_place(const InputFile& file, uint32_t section, uint32_t off
   if (section >= file.elf.sections().size()) return file.elf.path();
   return find_source_line(file.elf, section, offset)
       .value_or(format("{}:({}+{:#x})", file.elf.path(), file.elf.sections()[section].name, offset));
+}
+
+std::string describe_definition(const InputFile& file, uint32_t symbol) {
+  const elf::Elf32_Sym entry = file.elf.symbol(symbol);
+  return describe_place(file, entry.st_shndx, entry.st_value);
 }
 
 }  // namespace npu::link

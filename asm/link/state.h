@@ -127,6 +127,7 @@ struct Link {
   script::Script script;
   isa::Cpu cpu;
   Diagnostics diagnostics;
+  std::vector<Diagnostic> warnings;  // They matter only if the link succeeds.
 
   std::deque<InputFile> candidates;  // Every object and member that was seen.
   std::vector<InputFile*> objects;   // Those that are linked, in order.
@@ -147,6 +148,12 @@ struct Link {
   // By rising address.
   std::vector<Extent> extents_in(const Memory& memory) const;
 
+  // The objects' local symbols of this name.
+  std::vector<Symbol> find_locals(std::string_view name) const;
+
+  // Follows an error about a symbol that has no definition: its `.globl` may have been forgotten.
+  void note_locals(std::string_view name);
+
   std::string_view space_name(SpaceId space) const { return cpu.isa->spaces[space].name; }
 
   // Collects an error; but one too many ends the link.
@@ -160,6 +167,11 @@ struct Link {
   template <typename... Args>
   void script_error(std::string_view text, fmt::format_string<Args...> pattern, Args&&... arguments) {
     report(script.error_at(text, npu::format(pattern, std::forward<Args>(arguments)...)));
+  }
+
+  template <typename... Args>
+  void warning(std::string_view place, fmt::format_string<Args...> pattern, Args&&... arguments) {
+    warnings.push_back({Severity::Warning, std::string(place), npu::format(pattern, std::forward<Args>(arguments)...)});
   }
 
   template <typename... Args>
@@ -178,5 +190,6 @@ inline Target InputFile::locate(const elf::Elf32_Sym& symbol) const {
 
 // "file.s:12" if the object has source lines, and else "file.o:(.text+0x10)".
 std::string describe_place(const InputFile& file, uint32_t section, uint32_t offset);
+std::string describe_definition(const InputFile& file, uint32_t symbol);
 
 }  // namespace npu::link

@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <deque>
 #include <string_view>
-#include <vector>
+
+#include <llvm/ADT/CachedHashString.h>
+#include <llvm/ADT/DenseMap.h>
 
 namespace npu::link {
 
@@ -53,18 +55,9 @@ class SymbolTable {
   std::string suggest(std::string_view name) const;
 
  private:
-  // Open addressing, with the hash beside the index: a probe seldom touches a symbol that it does not want.
-  struct Slot {
-    uint32_t hash = 0;
-    uint32_t number = 0;  // The symbol's index plus one; zero in a free slot.
-  };
-
-  Slot& find_slot(std::string_view name, uint32_t hash);
-  void grow();
-
   std::deque<Symbol> symbols_;
   std::deque<Symbol> private_;
-  std::vector<Slot> slots_ = std::vector<Slot>(256);
+  llvm::DenseMap<llvm::CachedHashStringRef, Symbol*> by_name_;
 };
 
 }  // namespace npu::link

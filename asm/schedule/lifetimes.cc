@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "asm/schedule/block.h"
+#include "asm/schedule/busy.h"
 #include "asm/schedule/coverage.h"
 #include "asm/schedule/survey.h"
 #include "support/base/format.h"
@@ -49,7 +49,7 @@ struct Use {
 struct Level {
   uint32_t head = 0;
   std::map<SymbolId, Use> uses;
-  std::array<double, kMaxEngines> busy_cycles{};
+  BusyCycles busy;
   double cycles = 0;
   isa::EngineId computing = isa::kScalarUnit;
   uint32_t handover = 0;  // The statement at which `computing` last changed.
@@ -87,7 +87,7 @@ class LifetimeFinder : Survey {
     if (is_timed && !uses_bus(engine) && std::exchange(level.computing, engine) != engine) level.handover = at;
     const auto names_buffer = [&](const Argument& argument) { return is_followed(argument.symbol); };
     if (std::ranges::any_of(statement.arguments, names_buffer)) note_accesses(at, cycles);
-    level.busy_cycles[engine] += cycles;
+    level.busy.add(*cpu_.isa, engine, cycles);
     level.cycles += cycles;
   }
 
@@ -159,7 +159,7 @@ class LifetimeFinder : Survey {
       std::ranges::move(inner.turns, std::back_inserter(use.turns));
     }
     Level& level = levels_.back();
-    for (int engine = 0; engine < kMaxEngines; ++engine) level.busy_cycles[engine] += trips * trip.busy_cycles[engine];
+    level.busy.add(trip.busy, trips);
     level.cycles += trips * trip.cycles;
   }
 
@@ -181,13 +181,11 @@ class LifetimeFinder : Survey {
   // that are then using the buffer, and one more takes up the waits for the bus and for other engines.
   int64_t count_copies(const Use& use, const Level& trip) const {
     double lifetime = use.last_cycle - use.first_cycle;
-    double bus_cycles = 0;
     for (size_t engine = 0; engine < cpu_.isa->engines.size(); ++engine) {
-      if (!uses_bus(engine)) continue;
-      bus_cycles += trip.busy_cycles[engine];
-      if ((use.engines >> engine & 1) != 0) lifetime += static_cast<double>(cpu_.configuration.latency_cycles);
+      if (uses_bus(engine) && (use.engines >> engine & 1) != 0)
+        lifetime += static_cast<double>(cpu_.configuration.latency_cycles);
     }
-    const double period = std::max({1.0, bus_cycles, std::ranges::max(trip.busy_cycles)});
+    const double period = std::max(1.0, trip.busy.bound());
     return static_cast<int64_t>(std::clamp(std::ceil(lifetime / period) + 1, 2.0, kMaxCopies));
   }
 

@@ -2,9 +2,8 @@
 // what a load brings, while a store only frees a copy that is not needed until some trips later. Where the bus is the
 // limit, the two take turns: loads that always won would run in bursts, with the bus idle between them.
 #include <algorithm>
-#include <array>
 
-#include "asm/schedule/block.h"
+#include "asm/schedule/busy.h"
 #include "asm/schedule/rearrange.h"
 #include "asm/schedule/structure.h"
 
@@ -23,8 +22,7 @@ bool is_load(const Statement& statement) {
 
 // An inner loop whose count is not a plain number is taken to make one trip.
 bool is_limited_by_compute(std::span<const Statement> body, const isa::Cpu& cpu) {
-  std::array<double, kMaxEngines> busy{};
-  double bus = 0;
+  BusyCycles busy;
   std::vector<double> repeats = {1};
   for (const Statement& statement : body) {
     if (role_of(statement) == isa::Role::Loop) {
@@ -32,11 +30,9 @@ bool is_limited_by_compute(std::span<const Statement> body, const isa::Cpu& cpu)
     }
     if (role_of(statement) == isa::Role::EndLoop) repeats.pop_back();
     if (!is_engine_work(statement)) continue;
-    const isa::EngineId engine = statement.info->engine;
-    (cpu.isa->engines[engine].uses_bus ? bus : busy[engine]) +=
-        repeats.back() * static_cast<double>(cycles_of(statement, cpu));
+    busy.add(*cpu.isa, statement.info->engine, repeats.back() * static_cast<double>(cycles_of(statement, cpu)));
   }
-  return std::ranges::max(busy) > bus;
+  return busy.is_limited_by_compute();
 }
 
 void prioritize_in(std::span<Statement> body, const isa::Cpu& cpu) {

@@ -15,7 +15,7 @@ Result rearrange(std::vector<Statement> code, std::span<SymbolFacts> symbols, Ro
     stretch.remarks.push_back({{stretch.code[at].origin,
                                 "this loop gets no copies and no stages: it holds a branch, a call or their target"}});
   }
-  if (std::ranges::count(stretch.code, isa::Role::Loop, role_of) > 0) {
+  if (std::ranges::count(stretch.code, isa::Role::Loop, role_of) > 0 && can_write_everything(*cpu.isa)) {
     // Copies come first: they remove the dependences that would forbid any other order.
     copy_buffers(stretch, symbols, room, cpu);
     prioritize_loads(stretch.code, cpu);

@@ -5,6 +5,7 @@
 #include <llvm/ADT/DenseSet.h>
 
 #include "asm/schedule/structure.h"
+#include "isa/lib/roles.h"
 
 namespace npu::schedule {
 namespace {
@@ -13,11 +14,10 @@ using isa::OperandKind;
 using isa::RegisterId;
 using isa::Role;
 
-// The operands of the arithmetic roles, and of a loop.
+// The operands of the arithmetic roles.
 constexpr int kLeft = 1;
 constexpr int kRight = 2;
 constexpr int kRingSize = 3;
-constexpr int kTripCount = 0;
 
 // Products with a step of 32 bits still fit in 64.
 constexpr int64_t kMaxRepeats = int64_t{1} << 30;
@@ -120,7 +120,7 @@ Value Registers::step_ring(const Value& value, int64_t step, int64_t size) {
 }
 
 OpenLoop Registers::enter(std::span<const Statement> loop, Routines routines) {
-  const uint32_t trips = read(loop.front(), kTripCount).number().value_or(0);
+  const uint32_t trips = read(loop.front(), isa::kLoopCountOperand).number().value_or(0);
   const std::vector<Motion> motions = find_motions(loop.subspan(1, loop.size() - 2), routines);
   OpenLoop open{new_variable(trips > 0 ? trips - 1 : Variable::kUnknown)};
   for (size_t id = 0; id < values_.size(); ++id) {
@@ -155,7 +155,7 @@ std::vector<Registers::Motion> Registers::find_motions(std::span<const Statement
     if (statement.info == nullptr) labels_ahead.erase(statement.label);
     if (role == Role::Branch || role == Role::Jump) labels_ahead.insert(target_of(statement));
     if (role == Role::Loop) {
-      const std::optional<int64_t> trips = fixed_number(statement, kTripCount, motions);
+      const std::optional<int64_t> trips = fixed_number(statement, isa::kLoopCountOperand, motions);
       const int64_t total = trips && repeats.back() ? *trips * *repeats.back() : kMaxRepeats;
       repeats.push_back(total < kMaxRepeats ? std::optional(total) : std::nullopt);
     }

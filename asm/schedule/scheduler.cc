@@ -45,9 +45,14 @@ std::vector<Synchronization> in_order(std::span<const Synchronization> added, si
 
 }  // namespace
 
+void require_schedulable(const isa::Isa& isa) {
+  if (isa.engines.size() <= kMaxEngines && isa.event_count >= kChannelCount) return;
+  fail("the scheduler needs at most {} engines and at least {} events, but '{}' has {} and {}; use '.sync manual'",
+       kMaxEngines, kChannelCount, isa.name, isa.engines.size(), isa.event_count);
+}
+
 Result schedule(std::vector<Statement> code, std::span<const SymbolFacts> symbols, const isa::Cpu& cpu,
                 const Options& options) {
-  ensure(cpu.isa->engines.size() <= kMaxEngines && cpu.isa->event_count >= kChannelCount);
   Structure structure = find_structure(code, symbols, *cpu.isa);
   if (!structure.problems.empty()) return {.problems = std::move(structure.problems)};
   Additions added = options.mode == Mode::Serial ? Additions{wait_for_each_instruction(code)}

@@ -28,6 +28,8 @@ struct Statement {
   object::SymbolId label = object::kNoSymbol;
   uint32_t origin = 0;  // The caller's note of where it came from. Added statements take that of the one they serve.
   std::vector<Argument> arguments;
+
+  const isa::OperandInfo& operand_of(const Argument& argument) const { return info->operands[argument.operand]; }
 };
 
 // What is known of a symbol before linking.
@@ -79,6 +81,9 @@ struct Options {
   Mode mode = Mode::Overlapped;
   bool wants_remarks = false;
 };
+
+// Fails for an ISA with more engines than the scheduler knows, or too few events for them.
+void require_schedulable(const isa::Isa& isa);
 
 // Schedules one unbroken stretch of code. Whenever control enters or leaves it, other than by a halt, the
 // engines are idle and every event is zero. `symbols` is indexed by SymbolId.

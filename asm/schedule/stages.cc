@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "asm/schedule/block.h"
+#include "asm/schedule/busy.h"
 
 namespace npu::schedule {
 namespace {
@@ -113,13 +113,6 @@ class QueueModel {
   std::vector<int64_t> complete_;  // By trip, then by work.
 };
 
-int64_t busiest_cycles(std::span<const Work> trip, const isa::Isa& isa) {
-  std::array<int64_t, kMaxEngines> busy{};
-  int64_t bus = 0;
-  for (const Work& work : trip) (isa.engines[work.engine].uses_bus ? bus : busy[work.engine]) += work.cycles;
-  return std::max(bus, std::ranges::max(busy));
-}
-
 // Adds all that the set's work must follow, if it is to be issued before the rest of the trip before.
 WorkSet close_over_dependences(WorkSet set, std::span<const Node> nodes) {
   for (WorkSet before; std::exchange(before, set) != set;) {
@@ -158,7 +151,9 @@ std::vector<WorkSet> list_candidates(std::span<const Work> trip, std::span<const
 
 Stages choose_stages(std::span<const Work> trip, Variable index, const isa::Cpu& cpu) {
   const std::vector<Node> nodes = find_dependences(trip, index);
-  const auto floor = static_cast<double>(busiest_cycles(trip, *cpu.isa));
+  BusyCycles busy;
+  for (const Work& work : trip) busy.add(*cpu.isa, work.engine, static_cast<double>(work.cycles));
+  const double floor = busy.bound();
   const auto pace = [&](const WorkSet& early) {
     return std::max(floor, QueueModel(trip, nodes, cpu).cycles_per_trip(early));
   };

@@ -3,28 +3,14 @@
 #include <algorithm>
 #include <bit>
 
+#include "isa/lib/roles.h"
 #include "support/base/diagnostic.h"
 
 namespace npu::schedule {
-namespace {
 
 using isa::OperandKind;
 using isa::RegisterId;
 using isa::Role;
-
-OperandKind kind_of(const Statement& statement, const Argument& argument) {
-  return statement.info->operands[argument.operand].kind;
-}
-
-const isa::InstructionInfo* find_arithmetic(const isa::Isa& isa, Role role, OperandKind last) {
-  const auto found = std::ranges::find_if(isa.instructions, [&](const isa::InstructionInfo& info) {
-    return info.role == role && info.operands.back().kind == last;
-  });
-  ensure(found != isa.instructions.end());
-  return &*found;
-}
-
-}  // namespace
 
 RegisterId take_register(RegisterSet& set) {
   ensure(set != 0);
@@ -40,8 +26,8 @@ RegisterId zero_register(const isa::Isa& isa) {
 RegisterSet registers_read(const Statement& statement) {
   RegisterSet set = 0;
   for (const Argument& argument : statement.arguments) {
-    if (kind_of(statement, argument) == OperandKind::Indexed) set |= only_register(argument.base);
-    if (kind_of(statement, argument) == OperandKind::ReadRegister) set |= only_register(argument.value);
+    if (statement.operand_of(argument).kind == OperandKind::Indexed) set |= only_register(argument.base);
+    if (statement.operand_of(argument).kind == OperandKind::ReadRegister) set |= only_register(argument.value);
   }
   return set;
 }
@@ -49,14 +35,14 @@ RegisterSet registers_read(const Statement& statement) {
 RegisterSet registers_written(const Statement& statement) {
   RegisterSet set = 0;
   for (const Argument& argument : statement.arguments) {
-    if (kind_of(statement, argument) == OperandKind::WrittenRegister) set |= only_register(argument.value);
+    if (statement.operand_of(argument).kind == OperandKind::WrittenRegister) set |= only_register(argument.value);
   }
   return set;
 }
 
 Statement rename_registers(Statement statement, std::span<const RegisterId> names) {
   for (Argument& argument : statement.arguments) {
-    const OperandKind kind = kind_of(statement, argument);
+    const OperandKind kind = statement.operand_of(argument).kind;
     if (kind == OperandKind::Indexed) argument.base = names[argument.base];
     if (kind == OperandKind::ReadRegister || kind == OperandKind::WrittenRegister)
       argument.value = names[argument.value];
@@ -75,6 +61,14 @@ isa::Instruction instruction_of(const Statement& statement) {
 
 int64_t cycles_of(const Statement& statement, const isa::Cpu& cpu) {
   return isa::cost_of(instruction_of(statement), cpu.configuration).cycles;
+}
+
+bool can_write_everything(const isa::Isa& isa) {
+  const auto takes = [&](OperandKind last) {
+    return [&isa, last](Role role) { return find_arithmetic(isa, role, last) != nullptr; };
+  };
+  return std::ranges::all_of(std::array{Role::Add, Role::Subtract, Role::Or}, takes(OperandKind::ReadRegister)) &&
+         std::ranges::all_of(std::array{Role::Add, Role::ShiftRight, Role::RingAdd}, takes(OperandKind::Number));
 }
 
 void Writer::combine(Role role, RegisterId target, RegisterId left, RegisterId right) {

@@ -30,6 +30,9 @@ isa::Instruction instruction_of(const Statement& statement);
 
 int64_t cycles_of(const Statement& statement, const isa::Cpu& cpu);
 
+// A fork may lack some of the arithmetic that the passes write.
+bool can_write_everything(const isa::Isa& isa);
+
 // Appends to `code`. What it makes has the origin of the statement that it serves.
 struct Writer {
   const isa::Isa& isa;

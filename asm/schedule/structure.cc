@@ -134,7 +134,7 @@ class StructureFinder {
 
 object::SymbolId target_of(const Statement& statement) {
   for (const Argument& argument : statement.arguments) {
-    if (statement.info->operands[argument.operand].kind == isa::OperandKind::Target) return argument.symbol;
+    if (statement.operand_of(argument).kind == isa::OperandKind::Target) return argument.symbol;
   }
   return object::kNoSymbol;
 }

@@ -34,7 +34,7 @@ object::SymbolId target_of(const Statement& statement);
 template <typename Visit>
 void for_each_written_register(const Statement& statement, const Visit& visit) {
   for (const Argument& argument : statement.arguments) {
-    if (statement.info->operands[argument.operand].kind == isa::OperandKind::WrittenRegister) visit(argument.value);
+    if (statement.operand_of(argument).kind == isa::OperandKind::WrittenRegister) visit(argument.value);
   }
 }
 

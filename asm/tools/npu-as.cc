@@ -6,9 +6,9 @@
 #include <llvm/Support/Path.h>
 
 #include "asm/assemble/assembler.h"
-#include "asm/assemble/depfile.h"
 #include "asm/disassemble/disassembler.h"
 #include "isa/lib/cpu_option.h"
+#include "support/base/depfile.h"
 #include "support/base/file.h"
 #include "support/base/tool.h"
 
@@ -17,21 +17,21 @@ namespace {
 
 namespace cl = llvm::cl;
 
-const cl::cat category(tool_options());
-cl::opt<std::string> input(cl::Positional, cl::desc("[source, or - for standard input]"), cl::init("-"), category);
-cl::opt<std::string> output("o", cl::Prefix, cl::value_desc("file"), category,
+const cl::cat kCategory(tool_options());
+cl::opt<std::string> input(cl::Positional, cl::desc("[source, or - for standard input]"), cl::init("-"), kCategory);
+cl::opt<std::string> output("o", cl::Prefix, cl::value_desc("file"), kCategory,
                             cl::desc("Where to write (default: a.out, or standard output with -S)"));
-cl::opt<unsigned> optimization("O", cl::Prefix, cl::init(1), cl::value_desc("level"), category,
+cl::opt<unsigned> optimization("O", cl::Prefix, cl::init(1), cl::value_desc("level"), kCategory,
                                cl::desc("-O0 runs one instruction at a time; any other level overlaps the engines"));
-cl::opt<bool> remarks("Rpass-missed", cl::desc("Say where the scheduler missed overlap, and why"), category);
-cl::opt<bool> debug_lines("g", cl::desc("Record source lines as DWARF"), category);
-cl::opt<bool> print_source("S", cl::desc("Write the scheduled source in place of an object"), category);
-cl::list<std::string> include_folders("I", cl::Prefix, cl::value_desc("folder"), category,
+cl::opt<bool> remarks("Rpass-missed", cl::desc("Say where the scheduler missed overlap, and why"), kCategory);
+cl::opt<bool> debug_lines("g", cl::desc("Record source lines as DWARF"), kCategory);
+cl::opt<bool> print_source("S", cl::desc("Write the scheduled source in place of an object"), kCategory);
+cl::list<std::string> include_folders("I", cl::Prefix, cl::value_desc("folder"), kCategory,
                                       cl::desc("Look here for .include and .incbin"));
-cl::list<std::string> definitions("defsym", cl::value_desc("name=value"), cl::desc("Define a symbol"), category);
-cl::opt<bool> write_depfile("MD", cl::desc("Write the files read as a make rule, beside the output"), category);
-cl::opt<std::string> depfile("MF", cl::value_desc("file"), cl::desc("Write that rule to this file"), category);
-cl::opt<bool> fatal_warnings("fatal-warnings", cl::desc("Fail if there are warnings"), category);
+cl::list<std::string> definitions("defsym", cl::value_desc("name=value"), cl::desc("Define a symbol"), kCategory);
+cl::opt<bool> write_depfile("MD", cl::desc("Write the files read as a make rule, beside the output"), kCategory);
+cl::opt<std::string> depfile("MF", cl::value_desc("file"), cl::desc("Write that rule to this file"), kCategory);
+cl::opt<bool> fatal_warnings("fatal-warnings", cl::desc("Fail if there are warnings"), kCategory);
 
 assemble::Options chosen_options() {
   return {.cpu = isa::chosen_cpu(),
@@ -71,12 +71,12 @@ ExitStatus run(Diagnostics& diagnostics) {
 
   if (input != "-") result.files_read.insert(result.files_read.begin(), input);
   const std::vector<std::string> sources = isa::with_cpu_file(result.files_read);
-  refuse_to_overwrite(target, sources);
-  if (!rule_path.empty()) {
-    refuse_to_overwrite(rule_path, sources);
-    write_file(rule_path, assemble::make_rule(target, sources));
-  }
+  std::vector<std::string> outputs{target, rule_path};
+  std::erase(outputs, "");
+  refuse_clashing_outputs(outputs, sources);
+
   const Bytes elf = object::write_elf(result.object);
+  if (!rule_path.empty()) write_file(rule_path, make_rule(target, sources));
   if (print_source) {
     write_file(target, disassemble::disassemble(elf, name, {}));
   } else {

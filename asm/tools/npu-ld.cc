@@ -1,12 +1,13 @@
+// The linker's command line. docs/linker.md is its manual.
 #include <algorithm>
 #include <bit>
 #include <map>
 
 #include <llvm/Support/CommandLine.h>
 
-#include "asm/assemble/depfile.h"
 #include "asm/link/linker.h"
 #include "isa/lib/cpu_option.h"
+#include "support/base/depfile.h"
 #include "support/base/file.h"
 #include "support/base/tool.h"
 
@@ -22,7 +23,7 @@ cl::list<std::string> files(cl::Positional, cl::desc("<objects and archives>"), 
 cl::opt<std::string> output("o", cl::desc("The file to write (a.out)"), cl::value_desc("file"), cl::init("a.out"),
                             kCategory);
 cl::list<std::string> scripts("T", cl::Prefix, cl::desc("Read a linker script"), cl::value_desc("file"), kCategory);
-cl::list<std::string> long_scripts("script", cl::desc("The same as -T"), cl::value_desc("file"), kCategory);
+cl::alias long_scripts("script", cl::aliasopt(scripts), cl::NotHidden, cl::desc("The same as -T"));
 cl::list<std::string> folders("L", cl::Prefix, cl::desc("Look here for libraries and scripts"),
                               cl::value_desc("folder"), kCategory);
 cl::list<std::string> libraries("l", cl::Prefix, cl::desc("Link the archive libNAME.a"), cl::value_desc("name"),
@@ -51,6 +52,7 @@ cl::opt<bool> print_map("print-map", cl::desc("Print a map of the program"), kCa
 cl::alias short_print_map("M", cl::aliasopt(print_map), cl::NotHidden, cl::desc("The same as --print-map"));
 cl::opt<std::string> dependency_file("dependency-file", cl::desc("Write a rule for Make that lists the files read"),
                                      cl::value_desc("file"), kCategory);
+cl::opt<bool> fatal_warnings("fatal-warnings", cl::desc("Fail if there are warnings"), kCategory);
 cl::opt<bool> print_memory_usage("print-memory-usage", cl::desc("Print how full each memory is"), kCategory);
 cl::opt<OutputFormat> output_format("oformat", cl::desc("What to write"), kCategory,
                                     cl::values(clEnumValN(OutputFormat::Elf, "elf", "An executable (the default)"),
@@ -97,7 +99,6 @@ link::Options read_options() {
                         .format = output_format,
                         .verilog_word_bytes = static_cast<int>(word_bytes),
                         .make_map = print_map || !map.empty()};
-  options.scripts.insert(options.scripts.end(), long_scripts.begin(), long_scripts.end());
   if (options.inputs.empty() && options.scripts.empty()) throw UsageError("no input files");
   if (!std::has_single_bit(word_bytes.getValue()) || word_bytes > 128) {
     throw UsageError("--verilog-data-width must be a power of two, up to 128");
@@ -113,8 +114,10 @@ link::Options read_options() {
   return options;
 }
 
-ExitStatus run(Diagnostics& /*diagnostics*/) {
+ExitStatus run(Diagnostics& diagnostics) {
   const link::Result result = link::link(read_options());
+  for (const Diagnostic& warning : result.warnings) diagnostics.add(warning);
+  if (fatal_warnings && !result.warnings.empty()) fail("warnings are errors under --fatal-warnings");
   std::vector<std::string> outputs{output, map, dependency_file};
   std::erase(outputs, "");
   const std::vector<std::string> sources = isa::with_cpu_file(result.files_read);
@@ -122,7 +125,7 @@ ExitStatus run(Diagnostics& /*diagnostics*/) {
 
   // The program comes last, so that a build does not take it for done if another file could not be written.
   if (!map.empty()) write_file(map, result.map);
-  if (!dependency_file.empty()) write_file(dependency_file, assemble::make_rule(output, sources));
+  if (!dependency_file.empty()) write_file(dependency_file, make_rule(output, sources));
   write_file(output, result.output);
   if (print_map) print(result.map);
   if (print_memory_usage) print(result.memory_usage);

@@ -55,11 +55,4 @@ Code of_part(size_t part, Code code) {
   return code;
 }
 
-const isa::InstructionInfo* find_arithmetic(const isa::Isa& isa, isa::Role role, isa::OperandKind last) {
-  const auto found = std::ranges::find_if(isa.instructions, [&](const isa::InstructionInfo& info) {
-    return info.role == role && info.operands.back().kind == last;
-  });
-  return found == isa.instructions.end() ? nullptr : &*found;
-}
-
 }  // namespace npu::backend

@@ -68,8 +68,4 @@ using Code = std::vector<Statement>;
 void extend(Code& code, Code more);
 Code of_part(size_t part, Code code);
 
-// The scalar instruction with this role whose last operand is of this kind, or null.
-const isa::InstructionInfo* find_arithmetic(const isa::Isa& isa, isa::Role role,
-                                            isa::OperandKind last = isa::OperandKind::Number);
-
 }  // namespace npu::backend

@@ -7,6 +7,7 @@
 #include "asm/disassemble/embedding.h"
 #include "codegen/ir/kernels.h"
 #include "codegen/npu/emit.h"
+#include "isa/lib/roles.h"
 #include "isa/lib/syntax.h"
 #include "support/base/format.h"
 #include "support/base/text.h"

@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "isa/lib/roles.h"
+
 namespace npu::backend {
 namespace {
 

@@ -1,15 +1,10 @@
 // The grammar of .nir, with the rules named as in docs/nir.md.
-//
-// Rules have no attributes: `on` hands the text that a parser matched to the tree at once. That is sound because
-// nothing is taken back. Each alternative is chosen by its first token or by looking ahead, and whatever must follow it
-// is wrapped in `need`, which says what was expected.
 #include <charconv>
 #include <utility>
 
-#include <boost/spirit/home/x3.hpp>
-
 #include "codegen/text/nir.h"
 #include "codegen/text/syntax.h"
+#include "support/base/parsing.h"
 
 namespace npu::nir {
 namespace {
@@ -21,6 +16,8 @@ using Text = std::string_view;
 class Tree {
  public:
   explicit Tree(const std::function<void(const Statement&)>& take) : take_(take) {}
+
+  [[noreturn]] static void expected(Text what, Text at) { fail_on(at, "expected {}", what); }
 
   void label(Text text) { label_ = text; }
 
@@ -94,35 +91,17 @@ class Tree {
 
 namespace grammar {
 
-namespace x3 = boost::spirit::x3;
+using namespace parsing;
 using x3::char_;
 using x3::eps;
 using x3::lexeme;
 using x3::lit;
 
-template <typename Context>
-Text text_of(const Context& context) {
-  return {x3::_attr(context).begin(), x3::_attr(context).end()};
-}
-
-template <typename Parser>
-auto on(const Parser& parser, void (Tree::*method)(Text)) {
-  return x3::raw[parser][([method](auto& context) { (x3::get<Tree>(context).*method)(text_of(context)); })];
-}
-
-template <typename Parser>
-auto need(const Parser& parser, const char* what) {
-  return parser | x3::raw[eps][([what](auto& context) { fail_on(text_of(context), "expected {}", what); })];
-}
-
 //===-- Tokens ------------------------------------------------------------===//
 
-// Text that was pasted from a page or joined from several files has no-break spaces and byte order marks in it.
-const auto invisible = lit("\xc2\xa0") | "\xef\xbb\xbf";
 const auto blank = char_(std::string(" \t\r\n\f\v")) | invisible | ('#' >> *(char_ - x3::eol));
 
-// Other bytes of UTF-8 sequences count as letters.
-const auto letter = char_('a', 'z') | char_('A', 'Z') | '_' | (char_('\x80', '\xff') - invisible);
+const auto letter = alphabetic | '_';
 const auto digit = char_('0', '9');
 const auto word_character = letter | digit | '.';
 
@@ -200,13 +179,12 @@ const auto file = need(header, "'nir 1', with which a .nir file starts") >> on(n
 
 void read_statements(std::string_view text, const std::function<void(const Statement&)>& take) {
   Tree tree(take);
-  const char* start = text.begin();
-  ensure(grammar::x3::phrase_parse(start, text.end(), grammar::x3::with<Tree>(tree)[grammar::file], grammar::blank));
+  parsing::parse_all(text, grammar::file, grammar::blank, tree);
 }
 
 bool has_header(std::string_view text) {
   const char* start = text.begin();
-  return grammar::x3::phrase_parse(start, text.end(), grammar::header, grammar::blank);
+  return parsing::x3::phrase_parse(start, text.end(), grammar::header, grammar::blank);
 }
 
 }  // namespace npu::nir

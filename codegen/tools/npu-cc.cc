@@ -3,7 +3,6 @@
 
 #include <llvm/Support/CommandLine.h>
 
-#include "asm/assemble/depfile.h"
 #include "codegen/cuda/export.h"
 #include "codegen/highway/source.h"
 #include "codegen/npu/compile.h"
@@ -14,6 +13,7 @@
 #include "codegen/tools/npu_options.h"
 #include "emu/profile/table.h"
 #include "isa/lib/cpu_option.h"
+#include "support/base/depfile.h"
 #include "support/base/file.h"
 #include "support/base/text.h"
 #include "support/base/tool.h"
@@ -129,7 +129,7 @@ ExitStatus compile(Diagnostics& diagnostics) {
   std::vector<std::string> sources = isa::with_cpu_file(model.files);
   std::erase(sources, "-");
   check_destinations(sources);
-  const std::string rule = depfile.empty() ? "" : assemble::make_rule(output, sources);
+  const std::string rule = depfile.empty() ? "" : make_rule(output, sources);
 
   const ir::Graph graph = as_imported ? std::move(model.graph) : optimize(std::move(model.graph), passes);
   if (!output.empty()) write_output(graph, cpu, options);

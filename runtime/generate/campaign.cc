@@ -6,6 +6,7 @@
 #include "runtime/generate/random_kernel.h"
 #include "runtime/generate/random_program.h"
 #include "support/base/diagnostic.h"
+#include "support/base/progress.h"
 
 namespace npu::generate {
 namespace {
@@ -13,11 +14,21 @@ namespace {
 constexpr uint64_t kSeedsForEachKernel = 4;
 constexpr uint64_t kJitterSeedsForEachRemoval = 8;
 
+std::string random_source(const isa::Isa& isa, uint64_t seed) {
+  for (const std::string_view mnemonic : {"DMA_LOAD", "DMA_STORE", "DMA_STORE_FILL", "MATMUL", "VMOV", "LOOP", "LW"}) {
+    if (isa.find_instruction(mnemonic) == nullptr)
+      fail("cannot generate programs for '{}', which has no {}", isa.name, mnemonic);
+  }
+  return seed % kSeedsForEachKernel == 1 ? random_kernel(seed) : random_program(isa, seed);
+}
+
 template <typename Check>
 void for_each_case(const isa::Cpu& cpu, Seeds seeds, const Check& check) {
+  ProgressLine progress("checking", seeds.count, "programs");
   for (uint64_t i = 0; i < seeds.count; ++i) {
     const uint64_t seed = seeds.first + i;
     with_context(format("seed {}", seed), [&] { check(Case(cpu, seed), seed); });
+    progress.advance(1);
   }
 }
 
@@ -72,7 +83,7 @@ Outcome try_jitter(const Executable& executable, const Batch& inputs, const Run&
 
 Case::Case(const isa::Cpu& cpu, uint64_t seed)
     : name(format("seed-{}.s", seed)),
-      source(seed % kSeedsForEachKernel == 1 ? random_kernel(seed) : random_program(*cpu.isa, seed)),
+      source(random_source(*cpu.isa, seed)),
       image(build_image(name, source, cpu, Order::Scheduled)),
       executable(parse_executable(image, name)),
       inputs(random_inputs(executable, seed)) {}

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/lib/roles.h"
 #include "isa/lib/syntax.h"
 #include "support/base/diagnostic.h"
 
@@ -15,10 +16,6 @@ constexpr int kMaxAttempts = 100'000;
 
 // The emulator's time goes with this product of an effect's counts.
 constexpr int64_t kMaxRuns = 256;
-
-bool is_address(const isa::OperandInfo& operand) {
-  return operand.kind == OperandKind::Indexed && !operand.spaces().empty();
-}
 
 // The tables do not say what a number is for. Signed ones are mostly strides, and unsigned ones counts.
 int64_t random_number(const isa::OperandInfo& operand, Random& random) {
@@ -58,7 +55,7 @@ isa::Instruction random_instruction(const isa::InstructionInfo& info, Random& ra
   unreachable();
 }
 
-bool touches_memory(const isa::InstructionInfo& info) { return std::ranges::any_of(info.operands, is_address); }
+bool touches_memory(const isa::InstructionInfo& info) { return std::ranges::any_of(info.operands, isa::is_address); }
 
 std::string to_source(const isa::Isa& isa, const isa::Instruction& instruction, const AddressSource& address) {
   const isa::Effects effects = isa::effects_of(instruction);

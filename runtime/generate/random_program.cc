@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "runtime/generate/random_instruction.h"
-#include "support/base/diagnostic.h"
+#include "support/base/format.h"
 #include "support/base/text.h"
 
 namespace npu::generate {
@@ -339,12 +339,6 @@ class Generator {
 
 }  // namespace
 
-std::string random_program(const isa::Isa& isa, uint64_t seed) {
-  for (const std::string_view mnemonic : {"DMA_LOAD", "DMA_STORE", "DMA_STORE_FILL", "MATMUL", "VMOV", "LOOP", "LW"}) {
-    if (isa.find_instruction(mnemonic) == nullptr)
-      fail("cannot generate programs for '{}', which has no {}", isa.name, mnemonic);
-  }
-  return Generator(isa, seed).program();
-}
+std::string random_program(const isa::Isa& isa, uint64_t seed) { return Generator(isa, seed).program(); }
 
 }  // namespace npu::generate

@@ -12,14 +12,14 @@ namespace {
 
 namespace cl = llvm::cl;
 
-const cl::cat category(tool_options());
-cl::opt<std::string> stem("o", cl::Prefix, cl::value_desc("name"), category,
+const cl::cat kCategory(tool_options());
+cl::opt<std::string> stem("o", cl::Prefix, cl::value_desc("name"), kCategory,
                           cl::desc("Write name.s, name.elf, name.initial.hex and name.expected.hex"));
 cl::opt<uint64_t> seed("seed", cl::value_desc("N"), cl::desc("Which program, or the first of many (default: 0)"),
-                       category);
-cl::opt<uint64_t> compared("check", cl::value_desc("N"), category,
+                       kCategory);
+cl::opt<uint64_t> compared("check", cl::value_desc("N"), kCategory,
                            cl::desc("Run N programs scheduled, at -O0 and under jitter, and print the coverage"));
-cl::opt<uint64_t> mutated("remove-waits", cl::value_desc("N"), category,
+cl::opt<uint64_t> mutated("remove-waits", cl::value_desc("N"), kCategory,
                           cl::desc("Check the sanitizer on N programs, without each of their waits in turn"));
 
 void write_case(const isa::Cpu& cpu) {

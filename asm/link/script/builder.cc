@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 
+#include "support/base/saved_text.h"
 #include "support/base/text.h"
 
 namespace npu::link::script {
@@ -20,9 +21,10 @@ constexpr size_t kMaxSourceBytes = 8 << 20;  // Of all the sources together.
 void Builder::read(std::string name, std::string_view text) {
   bytes_read_ += text.size();
   if (bytes_read_ > kMaxSourceBytes) fail_at(name, "scripts may have at most {} MiB in all", kMaxSourceBytes >> 20);
-  if (text.find('\0') != std::string_view::npos) fail_at(name, "a script must be ASCII or UTF-8 text, and this is not");
 
-  reading_.push_back(&script_.sources.emplace_back(Source{std::move(name), std::string(text)}));
+  std::string spare;
+  std::string plain(plain_text(text, spare, name));
+  reading_.push_back(&script_.sources.emplace_back(Source{std::move(name), std::move(plain)}));
   parse(reading_.back()->text, scope_, *this);
   reading_.pop_back();
 }

@@ -1,45 +1,21 @@
 // The grammar of linker scripts, with the rules named as in docs/linker.md.
-//
-// Rules have no attributes: `on` hands the text that a parser matched to the builder at once. That is sound because
-// nothing is taken back. Each alternative is chosen by its first token or by looking ahead, and whatever must follow it
-// is wrapped in `need`, which throws an error that says what was expected.
-#include <boost/spirit/home/x3.hpp>
-
 #include "asm/link/script/builder.h"
+#include "support/base/parsing.h"
 
 namespace npu::link::script {
 namespace grammar {
 
-namespace x3 = boost::spirit::x3;
+using namespace parsing;
 using x3::char_;
 using x3::eps;
 using x3::lexeme;
 using x3::lit;
 
-template <typename Context>
-std::string_view text_of(const Context& context) {
-  return {x3::_attr(context).begin(), x3::_attr(context).end()};
-}
-
-template <typename Parser, typename Method>
-auto on(const Parser& parser, Method method) {
-  return x3::raw[parser][([method](auto& context) { (x3::get<Builder>(context).*method)(text_of(context)); })];
-}
-
-template <typename Parser>
-auto need(const Parser& parser, const char* what) {
-  return parser | x3::raw[eps][([what](auto& context) { x3::get<Builder>(context).expected(what, text_of(context)); })];
-}
-
 //===-- Tokens ------------------------------------------------------------===//
 
 auto any_of(const char* characters) { return char_(std::string(characters)); }
 
-// Text that was pasted from a page or joined from several files has no-break spaces and byte order marks in it.
-const auto invisible = lit("\xc2\xa0") | "\xef\xbb\xbf";
-
-// Other bytes of UTF-8 sequences count as letters.
-const auto letter = char_('a', 'z') | char_('A', 'Z') | (char_('\x80', '\xff') - invisible) | any_of("_.$");
+const auto letter = alphabetic | any_of("_.$");
 const auto digit = char_('0', '9');
 const auto path_character = letter | digit | any_of("/\\~+-");
 
@@ -220,10 +196,8 @@ const auto commands_def =
 BOOST_SPIRIT_DEFINE(regions, commands)
 
 template <typename List>
-void parse_all(std::string_view text, const List& list, Builder& builder) {
-  const auto whole = x3::with<Builder>(builder)[list >> need(x3::eoi, "a command")];
-  const char* position = text.data();
-  ensure(x3::phrase_parse(position, text.data() + text.size(), whole, blank));
+void parse_list(std::string_view text, const List& list, Builder& builder) {
+  parse_all(text, list >> need(x3::eoi, "a command"), blank, builder);
 }
 
 }  // namespace grammar
@@ -231,13 +205,13 @@ void parse_all(std::string_view text, const List& list, Builder& builder) {
 void parse(std::string_view text, Scope scope, Builder& builder) {
   switch (scope) {
     case Scope::Commands:
-      return grammar::parse_all(text, grammar::commands, builder);
+      return grammar::parse_list(text, grammar::commands, builder);
     case Scope::Regions:
-      return grammar::parse_all(text, grammar::regions, builder);
+      return grammar::parse_list(text, grammar::regions, builder);
     case Scope::Sections:
-      return grammar::parse_all(text, grammar::sections, builder);
+      return grammar::parse_list(text, grammar::sections, builder);
     case Scope::Contents:
-      return grammar::parse_all(text, grammar::contents, builder);
+      return grammar::parse_list(text, grammar::contents, builder);
   }
 }
 

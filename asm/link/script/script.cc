@@ -13,7 +13,7 @@ Diagnostic Script::error_at(std::string_view text, std::string message) const {
     const std::string_view before = whole.substr(0, text.data() - whole.data());
     const size_t line_start = before.rfind('\n') + 1;
     const size_t column = before.size() - line_start;
-    const std::string_view line = whole.substr(line_start, whole.find_first_of("\r\n", before.size()) - line_start);
+    const std::string_view line = whole.substr(line_start, whole.find('\n', before.size()) - line_start);
     return {Severity::Error, format("{}:{}:{}", source.name, std::ranges::count(before, '\n') + 1, column + 1),
             std::move(message), underline(line, column, text.size())};
   }

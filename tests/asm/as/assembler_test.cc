@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "asm/assemble/depfile.h"
 #include "asm/assemble/name_table.h"
+#include "support/base/depfile.h"
 #include "support/base/text.h"
 #include "tests/harness/testing.h"
 
@@ -59,6 +59,8 @@ TEST_CASE("numbers, characters and strings have their usual spellings") {
 
 TEST_CASE("reals round to nearest, with ties to even") {
   CHECK(hex_of(".float 0.1, -inf, 1e-45, 0f1.5, 0x1p3") == "cdcccc3d000080ff010000000000c03f00000041");
+  CHECK(hex_of(".float 16777217, 16777219, -0, 1e-60") == "0000804b0200804b0000008000000000");
+  CHECK_CONTAINS(errors_of(".float 1e39"), "1e39 is too large");
   CHECK(hex_of(".double 1 ; .float nan") == "000000000000f03fffffff7f");
   CHECK(hex_of(".float16 1, 65504") == "003cff7b");
   CHECK(hex_of(".bfloat16 1.00390625, 1.01171875, 1.003906251") == "803f823f813f");
@@ -195,6 +197,27 @@ TEST_CASE("a table tells apart names of any length that differ in one letter") {
   for (size_t i = 0; i < names.size(); ++i) CHECK(table.insert(names[i], i) == i);
   for (size_t i = 0; i < names.size(); ++i) CHECK(*table.find(replaced(names[i], 'a', "A")) == i);
   CHECK(table.find("bb") == nullptr);
+}
+
+TEST_CASE("an ISA that lacks what the scheduler uses gets less overlap, or an error") {
+  constexpr std::string_view kLoop =
+      ".budget 4096; .buffer tile, 64; LOOP 9; DMA_LOAD tile, x, 64; VMOV 0, tile, 64; ENDLOOP";
+  Options options{.cpu = isa::find_cpu("")};
+  isa::Isa lacking = *options.cpu.isa;
+  options.cpu.isa = &lacking;
+  const auto tile_bytes = [&] {
+    Diagnostics warnings;
+    return symbol_of(assemble({"a.s", kLoop}, options, warnings).object, "tile").size;
+  };
+  CHECK(tile_bytes() > 64);
+
+  std::vector<isa::InstructionInfo> instructions(lacking.instructions.begin(), lacking.instructions.end());
+  std::erase_if(instructions, [](const isa::InstructionInfo& info) { return info.role == isa::Role::RingAdd; });
+  lacking.instructions = instructions;
+  CHECK(tile_bytes() == 64);
+
+  lacking.event_count = 8;
+  CHECK_CONTAINS(error_of(tile_bytes), "at least 16 events");
 }
 
 TEST_CASE("a make rule spells each name, or refuses it") {

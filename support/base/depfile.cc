@@ -1,8 +1,8 @@
-#include "asm/assemble/depfile.h"
+#include "support/base/depfile.h"
 
 #include "support/base/diagnostic.h"
 
-namespace npu::assemble {
+namespace npu {
 namespace {
 
 std::string escape(const std::string& path) {
@@ -28,4 +28,4 @@ std::string make_rule(const std::string& target, std::span<const std::string> pr
   return rule + "\n";
 }
 
-}  // namespace npu::assemble
+}  // namespace npu

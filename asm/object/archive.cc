@@ -1,4 +1,4 @@
-#include "asm/link/archive.h"
+#include "asm/object/archive.h"
 
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/Path.h>
@@ -6,7 +6,7 @@
 #include "support/executable/byte_reader.h"
 #include "support/executable/elf_file.h"
 
-namespace npu::link {
+namespace npu::object {
 namespace {
 
 constexpr std::string_view kMagic = "!<arch>\n";
@@ -57,7 +57,7 @@ std::string beside(const std::string& archive_path, std::string_view member) {
 
 bool is_archive(ByteSpan bytes) { return as_text(bytes).starts_with(kMagic) || as_text(bytes).starts_with(kThinMagic); }
 
-std::vector<ArchiveMember> read_archive(ByteSpan bytes, const std::string& path, Files& files) {
+std::vector<ArchiveMember> read_archive(ByteSpan bytes, const std::string& path, ReadFile read_file) {
   ByteReader archive(bytes, path, "the archive");
   const bool is_thin = as_text(archive.take_bytes(kMagic.size())) == kThinMagic;
 
@@ -72,9 +72,9 @@ std::vector<ArchiveMember> read_archive(ByteSpan bytes, const std::string& path,
     if (std::string_view(header.name) == kLongNames) long_names = as_text(contents);
     if (is_table) continue;
     const llvm::StringRef name = take_name(header.name, long_names, contents, archive);
-    if (!is_index(name)) members.push_back({name, is_thin ? files.read(beside(path, name)) : contents});
+    if (!is_index(name)) members.push_back({name, is_thin ? read_file(beside(path, name)) : contents});
   }
   return members;
 }
 
-}  // namespace npu::link
+}  // namespace npu::object

@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-namespace npu::assemble {
+namespace npu {
 
 // A name that a rule cannot spell, such as one with a newline, is an error.
 std::string make_rule(const std::string& target, std::span<const std::string> prerequisites);
 
-}  // namespace npu::assemble
+}  // namespace npu
