@@ -16,6 +16,7 @@ npu_library(npu_schedule
     registers.cc
     remarks.cc
     scheduler.cc
+    sharing.cc
     stages.cc
     statements.cc
     structure.cc

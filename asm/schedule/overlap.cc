@@ -138,11 +138,12 @@ class Overlapper {
     Step loop{.first = head, .last = end, .engines = body.engines};
     if (loop.engines == 0) return loop;
     loop.channels.resize(kChannelCount);
+    if (!sharing_) sharing_.emplace(code_, symbols_);
     const auto orderings = std::move(finder).finish();
     for_each_channel([&](Channel channel) {
       const Ordering& ordering = orderings[channel.event()];
       const TokenFlow flow = place_tokens(body, channel, ordering.dependences, added_.synchronizations);
-      loop.channels[channel.event()] = summarize(body, channel, ordering, flow);
+      loop.channels[channel.event()] = summarize(body, channel, ordering, flow, *sharing_);
     });
     return loop;
   }
@@ -243,6 +244,7 @@ class Overlapper {
   const isa::Cpu& cpu_;
   Registers registers_;
   Additions added_;
+  std::optional<Sharing> sharing_;                                     // Only loops need it.
   std::map<uint32_t, std::bitset<kChannelCount>> events_of_routines_;  // By label.
   FootprintsByEngine* rehearsal_ = nullptr;                            // Set while a call's routine is walked.
 };

@@ -71,8 +71,9 @@ void flatten(std::span<const Group> groups, std::vector<Footprint>& footprints) 
 
 class Summarizer {
  public:
-  Summarizer(const Block& body, Channel channel, const Ordering& ordering, const TokenFlow& flow)
-      : body_(body), index_(*body.index), channel_(channel), ordering_(ordering), flow_(flow) {}
+  Summarizer(const Block& body, Channel channel, const Ordering& ordering, const TokenFlow& flow,
+             const Sharing& sharing)
+      : body_(body), index_(*body.index), channel_(channel), ordering_(ordering), flow_(flow), sharing_(sharing) {}
 
   ChannelSummary summarize() && {
     for (uint32_t step = 0; step < body_.steps.size(); ++step) {
@@ -114,7 +115,7 @@ class Summarizer {
     int64_t left = earlier_tokens_left(step, group);
     for (int64_t trip = 0; trip < trips && left >= 0; ++trip, left -= flow_.sent_in_trip()) {
       const int64_t last = flow_.sent_in_trip() > 0 ? trip : trips - 1;
-      add(group_with(early_, std::max<int64_t>(flow_.in_flight - left, 0)), group, {false, trip, last});
+      add(early_, std::max<int64_t>(flow_.in_flight - left, 0), group, {false, trip, last}, channel_.producer);
       trip = last;
     }
   }
@@ -126,7 +127,7 @@ class Summarizer {
     int64_t sent_after = group.tokens + sent_after_step(step);
     for (int64_t back = 0; back < trips && sent_after <= flow_.in_flight; ++back, sent_after += flow_.sent_in_trip()) {
       const int64_t farthest = flow_.sent_in_trip() > 0 ? back : trips - 1;
-      add(group_with(late_, sent_after), group, from_the_end(farthest, back));
+      add(late_, sent_after, group, from_the_end(farthest, back), channel_.consumer);
       back = farthest;
     }
   }
@@ -143,9 +144,11 @@ class Summarizer {
     return {true, -1 - farthest, -1 - nearest};
   }
 
-  void add(std::vector<Footprint>& footprints, const Group& group, Trips trips) const {
-    if (footprints.empty()) footprints.reserve(group.footprints.size());
-    for (const Footprint& footprint : group.footprints) footprints.push_back(during(footprint, index_, trips));
+  // Leaves out what the engine at the channel's other end never touches.
+  void add(Groups& groups, int64_t tokens, const Group& group, Trips trips, isa::EngineId other) const {
+    for (const Footprint& footprint : group.footprints) {
+      if (sharing_.may_meet(footprint, other)) group_with(groups, tokens).push_back(during(footprint, index_, trips));
+    }
   }
 
   const Block& body_;
@@ -153,14 +156,16 @@ class Summarizer {
   const Channel channel_;
   const Ordering& ordering_;
   const TokenFlow& flow_;
+  const Sharing& sharing_;
   Groups early_;
   Groups late_;
 };
 
 }  // namespace
 
-ChannelSummary summarize(const Block& body, Channel channel, const Ordering& ordering, const TokenFlow& flow) {
-  return Summarizer(body, channel, ordering, flow).summarize();
+ChannelSummary summarize(const Block& body, Channel channel, const Ordering& ordering, const TokenFlow& flow,
+                         const Sharing& sharing) {
+  return Summarizer(body, channel, ordering, flow, sharing).summarize();
 }
 
 ChannelSummary summarize_balanced(std::vector<Footprint> early, std::vector<Footprint> late, bool sends_tokens) {

@@ -3,11 +3,13 @@
 // one, so that neither entering nor leaving the loop stalls an engine for memory that it does not touch.
 #pragma once
 
+#include "asm/schedule/sharing.h"
 #include "asm/schedule/tokens.h"
 
 namespace npu::schedule {
 
-ChannelSummary summarize(const Block& body, Channel channel, const Ordering& ordering, const TokenFlow& flow);
+ChannelSummary summarize(const Block& body, Channel channel, const Ordering& ordering, const TokenFlow& flow,
+                         const Sharing& sharing);
 
 // Of code that may not run, and that takes all the tokens it sends: from its accesses,
 ChannelSummary summarize_balanced(std::vector<Footprint> early, std::vector<Footprint> late, bool sends_tokens);

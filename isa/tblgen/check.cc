@@ -116,6 +116,9 @@ class InstructionChecker {
       const std::optional<size_t> base = instruction_.find_operand(effect.base);
       if (!base || !instruction_.operands[*base].base)
         error(format("an effect's base, '{}', is no address", effect.base));
+      // The scheduler learns from the source which memory an engine can reach.
+      if (base && instruction_.operands[*base].is_defaulted())
+        error(format("an effect's base, '{}', cannot have a default", effect.base));
       check_effect(effect, check);
     }
     scope.add_configuration();
