@@ -48,7 +48,7 @@ Record* moved(const Record& operand, const Record& move) {
   return copy;
 }
 
-void move_operands(Record& instruction, const Record& relayout, const PlaceOf& place_of) {
+void move_operands(Record& instruction, const Record& relayout, const std::string& place) {
   const llvm::ListInit& list = *instruction.getValueAsListInit("Operands");
   std::vector<llvm::Init*> operands(list.begin(), list.end());
   for (const Record* move : relayout.getValueAsListOfDefs("Moves")) {
@@ -56,20 +56,24 @@ void move_operands(Record& instruction, const Record& relayout, const PlaceOf& p
     const auto record = [](llvm::Init* operand) { return llvm::cast<llvm::DefInit>(operand)->getDef(); };
     const auto found = std::ranges::find(
         operands, name, [&](llvm::Init* operand) { return record(operand)->getValueAsString("Name"); });
-    if (found == operands.end())
-      fail_at(place_of(*move), "{} has no operand '{}'", instruction.getName().str(), name.str());
+    if (found == operands.end()) fail_at(place, "{} has no operand '{}'", instruction.getName().str(), name.str());
     *found = moved(*record(*found), *move)->getDefInit();
   }
   instruction.getValue("Operands")->setValue(llvm::ListInit::get(operands, list.getElementType()));
   override_member(instruction, "Reserved", relayout);
 }
 
-void apply_relayout(const Record& relayout, const PlaceOf& place_of) {
+// TableGen places a nameless record where its class is defined, so faults are reported at the fork. That also goes for
+// those that later checks find in an instruction that it has changed.
+void apply_relayout(const Record& relayout, const Record& fork, const std::string& place) {
   const llvm::StringRef name = relayout.getValueAsString("Format");
   Records instructions = in_order(relayout.getRecords(), "Instruction");
   std::erase_if(instructions, [&](const Record* r) { return r->getValueAsString("Format") != name; });
-  if (instructions.empty()) fail_at(place_of(relayout), "no instruction has the format '{}'", name.str());
-  for (Record* instruction : instructions) move_operands(*instruction, relayout, place_of);
+  if (instructions.empty()) fail_at(place, "no instruction has the format '{}'", name.str());
+  for (Record* instruction : instructions) {
+    move_operands(*instruction, relayout, place);
+    instruction->appendLoc(fork.getLoc().back());
+  }
 }
 
 }  // namespace
@@ -82,7 +86,8 @@ std::set<const Record*> apply_forks(llvm::RecordKeeper& keeper, const PlaceOf& p
         fail_at(place_of(*fork), "a fork needs a name of its own: that is how tools tell its objects apart");
       rename(*isa, *fork);
     }
-    for (const Record* relayout : fork->getValueAsListOfDefs("Relayouts")) apply_relayout(*relayout, place_of);
+    for (const Record* relayout : fork->getValueAsListOfDefs("Relayouts"))
+      apply_relayout(*relayout, *fork, place_of(*fork));
     for (const Record* feature : fork->getValueAsListOfDefs("Lacks")) {
       for (const Record* instruction : feature->getValueAsListOfDefs("Instructions")) dropped.insert(instruction);
     }

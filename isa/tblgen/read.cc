@@ -12,6 +12,7 @@
 #include "isa/tblgen/pattern.h"
 #include "isa/tblgen/steps.h"
 #include "support/base/file.h"
+#include "support/base/in_file.h"
 
 namespace npu::tblgen {
 namespace {
@@ -198,10 +199,10 @@ class Reader {
             read_each(r.getValueAsListOfDefs("Spaces"), [](const Record& s) { return small(s, "Number"); })};
   }
 
-  Bits bits(const Record& r) const {
+  static Bits bits(const Record& r) {
     const Bits result{small(r, "Word"), small(r, "Lsb"), small(r, "Width")};
     if (result.word < 0 || result.word >= isa::kMaxWords || result.lsb < 0 || result.width < 1 || result.msb() > 31) {
-      fail_at(place(r), "there are no bits {}:{} of word {}", result.msb(), result.lsb, result.word);
+      fail("there are no bits {}:{} of word {}", result.msb(), result.lsb, result.word);
     }
     return result;
   }
@@ -229,7 +230,12 @@ class Reader {
     return result;
   }
 
+  // Its operands and their bits are mostly nameless records, which TableGen places where their class is defined.
   Instruction instruction(const Record& r) const {
+    return in_file(place(r), [&] { return instruction_members(r); });
+  }
+
+  Instruction instruction_members(const Record& r) const {
     const auto list = [&](llvm::StringRef member, const auto& read) {
       return read_each(r.getValueAsListOfDefs(member), read);
     };
