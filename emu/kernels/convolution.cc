@@ -201,6 +201,10 @@ class PackedWeights {
   int64_t columns(int64_t first) const { return std::min(kPanelColumns, convolution_.filters - first); }
 
  private:
+  int64_t depth() const {
+    return convolution_.image.rows.taps * convolution_.image.columns.taps * convolution_.channels;
+  }
+
   int64_t pitch(int64_t first) const { return round_up(columns(first), kVectorLanes); }
 
   void pack_rows() const {
@@ -215,24 +219,36 @@ class PackedWeights {
 
   void pack_filters(int64_t span_length, Quad* decoded) const {
     for (int64_t filter = 0; filter < convolution_.filters; filter += kVectorLanes) {
-      const int64_t count = std::min(kVectorLanes, convolution_.filters - filter);
-      decode_filters(convolution_.weights + filter * convolution_.weight_stride, count, span_length, decoded);
-      std::fill(decoded + count * steps_, decoded + kVectorLanes * steps_, 0);
       const int64_t first = filter / kPanelColumns * kPanelColumns;
-      kernels().transpose(decoded, steps_, panel(first) + (filter - first), pitch(first));
+      kernels().transpose(filters_from(filter, span_length, decoded), steps_, panel(first) + (filter - first),
+                          pitch(first));
     }
+  }
+
+  // A vector's worth of filters, end to end: where they are stored if that needs no change, or else in `decoded`.
+  const Quad* filters_from(int64_t first, int64_t span_length, Quad* decoded) const {
+    const uint8_t* stored = convolution_.weights + first * convolution_.weight_stride;
+    const int64_t count = std::min(kVectorLanes, convolution_.filters - first);
+    const auto [type, zero] = convolution_.weight_encoding;
+    const int64_t bytes = depth() * byte_size(type);
+    const bool are_quads =
+        zero == 0 && byte_size(type) * factoring_.per_quad() == sizeof(Quad) && bytes == steps_ * int64_t{sizeof(Quad)};
+    if (are_quads && count == kVectorLanes && convolution_.weight_stride == bytes && steps_ % 4 == 0)
+      return reinterpret_cast<const Quad*>(stored);
+    decode_filters(stored, count, span_length, decoded);
+    std::fill(decoded + count * steps_, decoded + kVectorLanes * steps_, 0);
+    return decoded;
   }
 
   // Spans that leave no gap in their last quad are as good as one.
   void decode_filters(const uint8_t* filters, int64_t count, int64_t span_length, Quad* to) const {
     const ElementType type = convolution_.weight_encoding.type;
     const int64_t stride = convolution_.weight_stride;
-    const int64_t depth = convolution_.image.rows.taps * convolution_.image.columns.taps * convolution_.channels;
     const int64_t per_quad = factoring_.per_quad();
-    if (depth == span_length || span_length % per_quad == 0)
-      return kernels().decode(filters, {type, depth, {count, stride}, steps_ * per_quad}, factoring_.weights, to);
+    if (depth() == span_length || span_length % per_quad == 0)
+      return kernels().decode(filters, {type, depth(), {count, stride}, steps_ * per_quad}, factoring_.weights, to);
     const RowLayout spans{
-        type, span_length, {depth / span_length, span_length * byte_size(type)}, round_up(span_length, per_quad)};
+        type, span_length, {depth() / span_length, span_length * byte_size(type)}, round_up(span_length, per_quad)};
     for (int64_t i = 0; i < count; ++i)
       kernels().decode(filters + i * stride, spans, factoring_.weights, to + i * steps_);
   }

@@ -28,7 +28,7 @@ Convolution random_convolution(Random& random) {
   const auto order = random.pick({WeightOrder::ByFilter, WeightOrder::ByChannel, WeightOrder::Depthwise});
   const auto type = random.pick({ElementType::I8, ElementType::I8, ElementType::U8, ElementType::I16});
   const bool is_wide = type == ElementType::I16;
-  const int64_t channels = random.between(1, random.pick({5, 40, 600}));
+  const int64_t channels = random.one_in(4) ? 48 : random.between(1, random.pick({5, 40, 600}));
   const int64_t filters = order == WeightOrder::Depthwise ? channels : random.between(1, random.pick({20, 150}));
   const int64_t pixels = std::max<int64_t>(300'000 / channels / (order == WeightOrder::Depthwise ? 4 : filters + 8), 9);
   const int64_t height = random.between(1, 9);
