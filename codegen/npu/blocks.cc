@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "codegen/npu/selection.h"
+#include "isa/lib/roles.h"
 
 namespace npu::backend {
 namespace {
