@@ -85,8 +85,8 @@ TEST_CASE("a newer format or revision is refused, and an older revision is linke
   CHECK_CONTAINS(testing::error_of([&] { executable_of(with_word(kRevision, 1000)); }), "built for revision 1000");
 
   const Bytes older = with_word(kRevision, 0);
-  const link::Result both =
-      link::link({.inputs = {{"old.o"}, {"new.o"}}, .memory_files = {{"old.o", older}, {"new.o", object}}});
+  const link::Result both = link::link(
+      {.inputs = {{"old.o"}, {"new.o"}}, .entry = "0", .memory_files = {{"old.o", older}, {"new.o", object}}});
   CHECK(parse_executable(both.output, "a.elf").configuration.revision == isa::find_cpu("").configuration.revision);
 }
 
