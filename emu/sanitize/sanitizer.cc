@@ -74,6 +74,7 @@ void Sanitizer::check_write(const Stamp& writer, SpaceId space, const Footprint&
     });
   }
   shadow.writes.assign(bytes, writer);
+  shadow.latest_writes[engine] = writer;
 }
 
 std::optional<Sanitizer::Conflict> Sanitizer::find_conflict(const Shadow& shadow, const Footprint& written,
@@ -82,6 +83,8 @@ std::optional<Sanitizer::Conflict> Sanitizer::find_conflict(const Shadow& shadow
     if (ordering_.follows(engine, reads.latest)) continue;
     if (const auto read = find_unordered(reads.stamps, written, engine)) return {{{read->stamp, false}, read->bytes}};
   }
+  const auto is_followed = [&](const Stamp& write) { return ordering_.follows(engine, write); };
+  if (std::ranges::all_of(shadow.latest_writes, is_followed)) return std::nullopt;
   if (const auto write = find_unordered(shadow.writes, written, engine)) return {{{write->stamp, true}, write->bytes}};
   return std::nullopt;
 }

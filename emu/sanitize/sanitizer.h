@@ -44,6 +44,7 @@ class Sanitizer {
 
   struct Shadow {
     StampMap writes;
+    std::array<Stamp, Ordering::kMaxEngines> latest_writes;
     std::array<Reads, Ordering::kMaxEngines> reads;
   };
 

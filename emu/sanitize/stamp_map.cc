@@ -19,23 +19,33 @@ template <int64_t kBytes>
   if constexpr (kBytes > 1) {
     if (stamp_.number != kMixed) split();
     while (cursor.address() < end) {
-      const size_t part = static_cast<size_t>(cursor.address() - begin) / kPartBytes;
-      parts_[part].assign(cursor, begin + part * kPartBytes, stamp);
+      const int64_t offset = cursor.address() - begin;
+      const size_t first = part_at(offset);
+      const size_t past_whole = part_at(std::min(cursor.rest_of_run().max + 1, end) - begin);
+      if (offset % kPartBytes != 0 || past_whole == first) {
+        parts_[first].assign(cursor, begin + first * kPartBytes, stamp);
+        continue;
+      }
+      for (size_t part = first; part < past_whole; ++part) parts_[part].stamp_ = stamp;
+      cursor.skip_to(begin + past_whole * kPartBytes);
     }
   }
 }
 
 void StampMap::assign(const Footprint& bytes, const Stamp& stamp) {
   bytes.for_each_series([this, stamp](const Footprint::Series& series) {
-    Cursor cursor(series);
-    root_.assign(cursor, 0, stamp);
+    for (Cursor cursor(series); cursor.address() < kSpaceBytes;) {
+      const size_t index = cursor.address() / kTopBytes;
+      if (index >= blocks_.size()) blocks_.resize(index + 1);
+      blocks_[index].assign(cursor, index * kTopBytes, stamp);
+    }
   });
 }
 
 // `stamp` is that of the first of `bytes`.
 StampMap::Piece StampMap::piece_from(const Interval& bytes, const Stamp& stamp) const {
   Cursor cursor({bytes});
-  const bool ends_sooner = root_.find(cursor, 0, [&](const Stamp& other) { return other.number != stamp.number; });
+  const bool ends_sooner = find_from(cursor, [&](const Stamp& other) { return other.number != stamp.number; });
   return {{bytes.min, ends_sooner ? cursor.address() - 1 : bytes.max}, stamp};
 }
 

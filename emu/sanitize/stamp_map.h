@@ -1,5 +1,5 @@
-// Which instruction last touched each byte of a 32-bit address space. The space is one block. A block whose bytes have
-// one stamp holds only that; any other is split into 16 parts, which are blocks in turn.
+// Which instruction last touched each byte of a 32-bit address space. The space is cut into blocks of 1 MiB. A block
+// whose bytes have one stamp holds only that; any other is split into equal parts, which are blocks in turn.
 //
 //   4 KiB  |               mixed               |
 //   256 B  | A | A | mixed | B | B | B | ...   |
@@ -12,6 +12,8 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <variant>
+#include <vector>
 
 #include "emu/machine/code.h"
 #include "emu/machine/footprint.h"
@@ -42,13 +44,14 @@ class StampMap {
     bytes.for_each_series([&](const Footprint::Series& series) {
       if (found) return;
       Cursor cursor(series);
-      if (const Stamp* stamp = root_.find(cursor, 0, wanted)) found = piece_from(cursor.rest_of_run(), *stamp);
+      if (const Stamp* stamp = find_from(cursor, wanted)) found = piece_from(cursor.rest_of_run(), *stamp);
     });
     return found;
   }
 
  private:
   static constexpr int64_t kSpaceBytes = int64_t{1} << 32;
+  static constexpr int64_t kTopBytes = 1 << 20;
 
   // Goes through the bytes of a series, and then stays beyond the space.
   class Cursor {
@@ -94,12 +97,19 @@ class StampMap {
     friend class Block;
 
     static constexpr int64_t kMixed = -2;
-    static constexpr int64_t kParts = 16;
+    static constexpr int64_t kParts = kBytes > 16 ? 16 : 4;  // Most runs that split 16 bytes still end on a word.
     static constexpr int64_t kPartBytes = std::max<int64_t>(kBytes / kParts, 1);
+
+    static size_t part_at(int64_t offset) { return static_cast<size_t>(offset) / kPartBytes; }
 
     [[gnu::always_inline]] const Stamp* find_in_parts(Cursor& cursor, int64_t begin, const auto& wanted) const {
       while (cursor.address() < begin + kBytes) {
-        const size_t part = static_cast<size_t>(cursor.address() - begin) / kPartBytes;
+        const size_t first = part_at(cursor.address() - begin);
+        const size_t last = part_at(std::min(cursor.rest_of_run().max - begin, kBytes - 1));
+        size_t part = first;
+        while (part <= last && parts_[part].stamp_.number != kMixed && !wanted(parts_[part].stamp_)) ++part;
+        if (part > first) cursor.skip_to(begin + part * kPartBytes);
+        if (part > last) continue;
         if (const Stamp* stamp = parts_[part].find(cursor, begin + part * kPartBytes, wanted)) return stamp;
       }
       return nullptr;
@@ -108,12 +118,24 @@ class StampMap {
     void split();
 
     Stamp stamp_;
-    std::unique_ptr<Block<kPartBytes>[]> parts_;  // Once made, they are kept for the next time that it is mixed.
+    // Once made, they are kept for the next time that it is mixed. A byte has none.
+    [[no_unique_address]] std::conditional_t<kBytes == 1, std::monostate, std::unique_ptr<Block<kPartBytes>[]>> parts_;
   };
+
+  // As `Block::find`.
+  [[gnu::always_inline]] const Stamp* find_from(Cursor& cursor, const auto& wanted) const {
+    static const Block<kTopBytes> kUntouched{};
+    while (cursor.address() < kSpaceBytes) {
+      const size_t index = cursor.address() / kTopBytes;
+      const Block<kTopBytes>& block = index < blocks_.size() ? blocks_[index] : kUntouched;
+      if (const Stamp* stamp = block.find(cursor, index * kTopBytes, wanted)) return stamp;
+    }
+    return nullptr;
+  }
 
   Piece piece_from(const Interval& bytes, const Stamp& stamp) const;
 
-  Block<kSpaceBytes> root_;
+  std::vector<Block<kTopBytes>> blocks_;  // Up to the last that was touched.
 };
 
 }  // namespace npu::emu
