@@ -12,6 +12,7 @@ npu_library(npu_ir
     ir/verify_core.cc
     plan/arena.cc
     plan/copies.cc
+    plan/cuts.cc
     plan/groups.cc
     plan/in_place.cc
     plan/stripes.cc

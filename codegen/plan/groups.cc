@@ -4,82 +4,49 @@
 #include <cmath>
 #include <numeric>
 
-#include "codegen/plan/copies.h"
+#include "codegen/plan/cuts.h"
 
 namespace npu::plan {
 namespace {
 
-// Halos add up along a group, and so does the code for its first and last stripes.
-constexpr int64_t kMaxMembers = 12;
 constexpr int64_t kMaxStripes = 1024;
 
 int64_t sum(const std::vector<int64_t>& sizes) { return std::accumulate(sizes.begin(), sizes.end(), int64_t{0}); }
 
-int64_t rolling_bytes(const Group& group) {
-  int64_t bytes = 0;
-  for (const Stripes& member : group.members) bytes += member.rolls ? member.buffer_bytes() : 0;
-  return bytes;
-}
-
 class Search {
  public:
-  Search(const ir::Graph& graph, const StripeCosts& costs)
-      : graph_(graph), costs_(costs), lives_(lifetimes(graph, share_storage(graph, 1))) {
-    for (const ir::TensorId result : graph.results()) lives_[result].reset();
-    for (ir::TensorId id = 0; id < std::ssize(lives_); ++id) {
-      if (!lives_[id]) continue;
+  Search(const ir::Graph& graph, const StripeCosts& costs) : graph_(graph), costs_(costs), lives_(graph) {
+    for (ir::TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
+      const std::optional<Interval>& life = lives_.life(id);
+      if (!life) continue;
       activations_.push_back(id);
-      live_bytes_[lives_[id]->min] += bytes_of(id);
-      live_bytes_[lives_[id]->max + 1] -= bytes_of(id);
+      live_bytes_[life->min] += bytes_of(id);
+      live_bytes_[life->max + 1] -= bytes_of(id);
     }
     std::partial_sum(live_bytes_.begin(), live_bytes_.end(), live_bytes_.begin());
     std::ranges::stable_sort(activations_, {}, [&](ir::TensorId id) { return bytes_of(id); });
   }
 
-  std::vector<Group> run() {
-    for (int64_t last = 0; last < std::ssize(graph_.operators); ++last) {
-      best_.push_back({best_.back().price + price_alone(last)});
-      for (int64_t first = last; first >= 0 && last - first < kMaxMembers && can_lead({first, last}); --first) {
-        if (rolls(graph_.operators[first].output, {first, last})) try_group({first, last});
-      }
-    }
+  std::vector<Group> run() const {
+    const Prices prices = {[&](int64_t step) { return price_alone(step); },
+                           [&](const Cut& cut, double limit) { return price_together(cut, limit); }};
     std::vector<Group> groups;
-    for (size_t end = graph_.operators.size(); end > 0;) {
-      std::optional<Group>& group = best_[end].last_group;
-      end = group ? groups.emplace_back(std::move(*group)).steps.min : end - 1;
+    for (const Cut& cut : choose_cuts(graph_, lives_, prices)) {
+      groups.push_back(cut_into_stripes(graph_, cut.steps, cut.rolls, cut.rows));
     }
-    std::ranges::reverse(groups);
     return groups;
   }
 
  private:
-  // The cheapest way to run some first operators.
-  struct Prefix {
-    double price = 0;
-    std::optional<Group> last_group;  // Nothing if the last of them runs alone.
-  };
-
   int64_t bytes_of(ir::TensorId id) const { return graph_[id].type.bytes(); }
-
-  // A state's new value may go over the old one, which earlier members would still be reading.
-  bool can_lead(Interval steps) const {
-    const ir::Operator& first = graph_.operators[steps.min];
-    if (!has_rows(first) || std::ranges::count(graph_.states, first.output, &ir::State::after) > 0) return false;
-    return std::all_of(&first + 1, &graph_.operators[steps.max] + 1,
-                       [&](const ir::Operator& reader) { return agree_on_rows(first, reader); });
-  }
-
-  bool rolls(ir::TensorId id, Interval steps) const {
-    const std::optional<Interval>& life = lives_[id];
-    return life && steps.min <= life->min && life->min < life->max && life->max <= steps.max;
-  }
 
   // The sizes of the tensors that are whole during these steps, smallest first.
   std::vector<int64_t> whole_sizes(Interval steps) const {
     std::vector<int64_t> sizes;
     for (const ir::TensorId id : activations_) {
-      const bool is_live = lives_[id]->min <= steps.max && steps.min <= lives_[id]->max;
-      if (is_live && !rolls(id, steps)) sizes.push_back(bytes_of(id));
+      const std::optional<Interval>& life = lives_.life(id);
+      const bool is_live = life && life->min <= steps.max && steps.min <= life->max;
+      if (is_live && !lives_.rolls(id, steps)) sizes.push_back(bytes_of(id));
     }
     return sizes;
   }
@@ -110,37 +77,33 @@ class Search {
   }
 
   // Thinner stripes are more, but leave more room for the tensors that are whole.
-  void try_group(Interval steps) {
-    Prefix& best = best_.back();
-    const double before = best_[steps.min].price;
-    if (before >= best.price) return;
+  std::optional<Offer> price_together(const Cut& cut, double limit) const {
+    const Interval steps = cut.steps;
     const std::vector<int64_t> sizes = whole_sizes(steps);
     const double least_spill = spill(sizes, costs_.activation_bytes);
     const int64_t stripe_price = price_of_stripe(steps);
-    std::vector<bool> rolling;
-    for (int64_t step = steps.min; step <= steps.max; ++step)
-      rolling.push_back(rolls(graph_.operators[step].output, steps));
 
+    Offer best = {limit};
     const int64_t height = count_rows(graph_.operators[steps.max]);
     for (int64_t rows = height; rows > 1;) {
       rows = ceil_div(rows, 2);
       const int64_t stripes = ceil_div(height, rows);
-      const double unspilled = before + static_cast<double>(stripes * stripe_price);
-      if (stripes > kMaxStripes || unspilled + least_spill >= best.price) return;
-      Group group = cut_into_stripes(graph_, steps, rolling, rows);
-      const int64_t room_bytes = costs_.activation_bytes - rolling_bytes(group);
+      const auto unspilled = static_cast<double>(stripes * stripe_price);
+      if (stripes > kMaxStripes || unspilled + least_spill >= best.price) break;
+      const int64_t room_bytes =
+          costs_.activation_bytes - cut_into_stripes(graph_, steps, cut.rolls, rows).rolling_bytes();
       if (room_bytes < 0) continue;
       const double price = unspilled + spill(sizes, room_bytes);
-      if (price < best.price) best = {price, std::move(group)};
+      if (price < best.price) best = {price, rows};
     }
+    return best;
   }
 
   const ir::Graph& graph_;
   StripeCosts costs_;
-  std::vector<std::optional<Interval>> lives_;
+  Activations lives_;
   std::vector<ir::TensorId> activations_;                                                // Smallest first.
   std::vector<int64_t> live_bytes_ = std::vector<int64_t>(graph_.operators.size() + 1);  // At each step.
-  std::vector<Prefix> best_ = {{}};                                                      // By number of operators.
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Chooses which operators run together in stripes, for a target whose fast memory is too small for some tensors.
 //
-// What does not fit *spills* to slow memory. Stripes avoid that, but each has a price. A search over the ways to cut
-// the list of operators finds the least sum of the two.
+// What does not fit *spills* to slow memory. Stripes avoid that, but each has a price. The search of cuts.h finds
+// the least sum of the two.
 #pragma once
 
 #include <vector>

@@ -25,7 +25,8 @@ int64_t rows_needed(const std::vector<Reader>& readers, size_t stripe) {
   int64_t rows = 0;
   for (const auto& [reader, window] : readers) {
     const int64_t made = reader->made[stripe];
-    if (made > 0) rows = std::max(rows, (made - 1) * window.stride + window.reach() - window.pad_before);
+    if (made == reader->made.front()) continue;
+    rows = std::max(rows, (made - 1) * window.stride + window.reach() - window.pad_before);
   }
   return rows;
 }
@@ -40,7 +41,22 @@ int64_t first_row_needed(const std::vector<Reader>& readers, size_t stripe, int6
   return std::max<int64_t>(row, 0);
 }
 
+// The row at which the readers' share begins, or else the next share does. Rows that nothing reads go to the earlier.
+int64_t first_row_of_share(const std::vector<Reader>& readers, size_t stripe) {
+  int64_t row = INT64_MAX;
+  for (const auto& [reader, window] : readers) {
+    row = std::min(row, reader->made[stripe] * window.stride - window.pad_before);
+  }
+  return row;
+}
+
 }  // namespace
+
+int64_t Group::rolling_bytes() const {
+  int64_t bytes = 0;
+  for (const Stripes& member : members) bytes += member.rolls ? member.buffer_bytes() : 0;
+  return bytes;
+}
 
 int64_t Stripes::buffer_bytes() const {
   int64_t rows = 0;
@@ -62,10 +78,12 @@ bool agree_on_rows(const ir::Operator& maker, const ir::Operator& reader) {
   });
 }
 
-Group cut_into_stripes(const ir::Graph& graph, Interval steps, const std::vector<bool>& rolls, int64_t rows) {
+Group cut_into_stripes(const ir::Graph& graph, Interval steps, const std::vector<bool>& rolls, int64_t rows,
+                       std::optional<Interval> share) {
   const std::span operators = std::span(graph.operators).subspan(steps.min, rolls.size());
   const int64_t last_height = count_rows(operators.back());
-  const int64_t stripes = ceil_div(last_height, rows);
+  const auto [first, last] = share.value_or(Interval{0, last_height - 1});
+  const int64_t stripes = ceil_div(last - first + 1, rows);
   Group group{steps, std::vector<Stripes>(operators.size())};
   for (size_t i = operators.size(); i-- > 0;) {
     const ir::TensorId tensor = operators[i].output;
@@ -73,12 +91,19 @@ Group cut_into_stripes(const ir::Graph& graph, Interval steps, const std::vector
     for (size_t j = i + 1; j < operators.size(); ++j) add_readers(operators[j], group.members[j], tensor, readers);
 
     const int64_t height = count_rows(operators[i]);
+    // One that the group does not read keeps pace with the last.
+    const auto keeping_pace = [&](int64_t last_row) { return last_row * height / last_height; };
+    Interval made = {keeping_pace(first), keeping_pace(last + 1)};
+    if (!readers.empty()) {
+      made.min = first == 0 ? 0 : std::clamp<int64_t>(first_row_of_share(readers, 0), 0, height);
+      made.max = std::max(first_row_of_share(readers, stripes), rows_needed(readers, stripes));
+      made.max = last + 1 == last_height ? height : std::clamp(made.max, made.min, height);
+    }
     Stripes& member = group.members[i] = {tensor, graph[tensor].type.bytes() / height, rolls[i],
-                                          std::vector(stripes + 1, height), std::vector<int64_t>(stripes)};
+                                          std::vector(stripes + 1, made.max), std::vector<int64_t>(stripes)};
     for (int64_t stripe = 0; stripe < stripes; ++stripe) {
-      // One that the group does not read keeps pace with the last.
-      const int64_t wanted = readers.empty() ? stripe * rows * height / last_height : rows_needed(readers, stripe);
-      member.made[stripe] = std::min(wanted, height);
+      const int64_t wanted = readers.empty() ? keeping_pace(first + stripe * rows) : rows_needed(readers, stripe);
+      member.made[stripe] = std::clamp(wanted, made.min, made.max);
       if (member.rolls) member.top[stripe] = first_row_needed(readers, stripe, member.made[stripe]);
     }
   }

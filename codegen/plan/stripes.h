@@ -8,6 +8,7 @@
 //   stripe 1   | 3 4 5 6 7 8 |      and rows 4 to 7 from these, of which 3 and 4 were kept.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "codegen/ir/graph.h"
@@ -19,7 +20,7 @@ struct Stripes {
   ir::TensorId tensor = 0;
   int64_t row_bytes = 0;
   bool rolls = false;
-  std::vector<int64_t> made;  // The rows that are complete before each stripe, and then all of them.
+  std::vector<int64_t> made;  // The next row to make before each stripe, and after the last.
   std::vector<int64_t> top;   // The row at the start of the buffer during each stripe. It stays 0 unless that rolls.
 
   int64_t new_rows(size_t stripe) const { return made[stripe + 1] - made[stripe]; }
@@ -33,6 +34,7 @@ struct Group {
   std::vector<Stripes> members;  // For each of those.
 
   size_t stripes() const { return members.back().top.size(); }
+  int64_t rolling_bytes() const;
 };
 
 // Whether the operator makes one image, each row of which needs only some rows of what it reads.
@@ -43,6 +45,10 @@ int64_t count_rows(const ir::Operator& op);
 bool agree_on_rows(const ir::Operator& maker, const ir::Operator& reader);
 
 // The last operator makes `rows` in each stripe. `rolls` has an entry for each operator.
-Group cut_into_stripes(const ir::Graph& graph, Interval steps, const std::vector<bool>& rolls, int64_t rows);
+//
+// A thread may take only a `share` of the last operator's rows. The others then make what that needs, so the halos
+// between two shares are made twice.
+Group cut_into_stripes(const ir::Graph& graph, Interval steps, const std::vector<bool>& rolls, int64_t rows,
+                       std::optional<Interval> share = std::nullopt);
 
 }  // namespace npu::plan
