@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <tuple>
 
 #include <dlfcn.h>
 #include <llvm/Support/CommandLine.h>
@@ -15,8 +14,10 @@
 #include <unistd.h>
 
 #include "runtime/host/cache.h"
+#include "runtime/host/highway/temporary_folder.h"
 #include "support/base/diagnostic.h"
 #include "support/base/file.h"
+#include "support/base/progress.h"
 #include "support/base/text.h"
 
 namespace npu::runtime {
@@ -56,52 +57,40 @@ Command compiler_command(const std::string& highway_folder) {
   return command;
 }
 
-// A private folder for the compiler's files, which goes away with this object.
-class Workspace {
- public:
-  Workspace() {
-    llvm::SmallString<128> path;
-    if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("npu-highway", path)) {
-      fail("cannot make a temporary folder for the C++ compiler: {}", error.message());
-    }
-    path_ = path.str();
+// The compiler's first error, or failing that the first thing it said.
+std::string explain(llvm::StringRef log, int status) {
+  if (log.empty()) return format("it exited with status {}, and made nothing", status);
+  const size_t error = log.find("error");
+  const size_t line_start = error == llvm::StringRef::npos ? 0 : log.rfind('\n', error) + 1;
+  return log.substr(line_start).split('\n').first.str();
+}
+
+// The output of `command` for a file that holds `source`. The compiler's own temporary files go into the same folder.
+FileContents compile(Command command, std::string_view mode, std::string_view source) {
+  const TemporaryFolder folder;
+  const std::string input = folder.path() + "/model.cc";
+  const std::string output = folder.path() + "/output";
+  const std::string log = folder.path() + "/log";
+  write_file(input, source);
+  append_words(command, mode);
+  command.insert(command.end(), {input, "-o", output});
+
+  const std::string temporaries = "TMPDIR=" + folder.path();
+  std::vector<llvm::StringRef> environment = {temporaries};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (!llvm::StringRef(*variable).starts_with("TMPDIR=")) environment.emplace_back(*variable);
   }
-  Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
-  ~Workspace() { std::ignore = llvm::sys::fs::remove_directories(path_); }
-
-  // The output of `command` for a file that holds `source`.
-  FileContents compile(Command command, std::string_view mode, std::string_view source) const {
-    const std::string input = path_ + "/model.cc";
-    const std::string output = path_ + "/output";
-    const std::string log = path_ + "/log";
-    write_file(input, source);
-    append_words(command, mode);
-    command.insert(command.end(), {input, "-o", output});
-
-    const std::vector<llvm::StringRef> arguments(command.begin(), command.end());
-    std::string reason;
-    const int status = llvm::sys::ExecuteAndWait(command[0], arguments, std::nullopt, {"", log, log}, 0, 0, &reason);
-    if (status == 0 && llvm::sys::fs::exists(output)) return read_file(output);
-    if (reason.empty()) reason = explain(read_file(log).text(), status);
-    fail("the C++ compiler '{}' failed: {}", one_line(command[0]), one_line(reason));
-  }
-
- private:
-  // The compiler's first error, or failing that the first thing it said.
-  static std::string explain(llvm::StringRef log, int status) {
-    if (log.empty()) return format("it exited with status {}, and made nothing", status);
-    const size_t error = log.find("error");
-    const size_t line_start = error == llvm::StringRef::npos ? 0 : log.rfind('\n', error) + 1;
-    return log.substr(line_start).split('\n').first.str();
-  }
-
-  std::string path_;
-};
+  const std::vector<llvm::StringRef> arguments(command.begin(), command.end());
+  std::string reason;
+  const int status = llvm::sys::ExecuteAndWait(command[0], arguments, environment, {"", log, log}, 0, 0, &reason);
+  if (status == 0 && llvm::sys::fs::exists(output)) return read_file(output);
+  if (reason.empty()) reason = explain(read_file(log).text(), status);
+  fail("the C++ compiler '{}' failed: {}", one_line(command[0]), one_line(reason));
+}
 
 // They give the compiler's version, and all that -march=native stands for on this CPU.
 std::string predefined_macros(const Command& command) {
-  const FileContents listing = Workspace().compile(command, "-E -dM", "");
+  const FileContents listing = compile(command, "-E -dM", "");
   llvm::SmallVector<llvm::StringRef> lines;
   llvm::StringRef(listing.text()).split(lines, '\n');
   std::ranges::sort(lines);  // GCC's order changes from run to run.
@@ -131,7 +120,8 @@ Bytes compile_for_host(std::string_view source) {
   const std::string words = join(command, "\n");
   const std::string_view key[] = {source, words, macros, highway_version.text()};
   return cached(key, [&] {
-    const FileContents object = Workspace().compile(command, "-shared", source);
+    const ProgressLine progress("compiling the model for this CPU");
+    const FileContents object = compile(command, "-shared", source);
     return Bytes(object.bytes().begin(), object.bytes().end());
   });
 }
