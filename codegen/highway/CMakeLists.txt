@@ -8,6 +8,8 @@ npu_library(npu_highway
     expression.cc
     fusion.cc
     generate.cc
+    grouping.cc
+    last_table.cc
     layer.cc
     line_fit.cc
     members.cc
@@ -19,6 +21,8 @@ npu_library(npu_highway
     sides.cc
     source.cc
     tiling.cc
+    turns.cc
+    winograd.cc
   USES npu_ir)
 
 npu_embed(npu_highway NAMESPACE npu::highway FUNCTION common_files
@@ -40,5 +44,6 @@ npu_embed(npu_highway NAMESPACE npu::highway FUNCTION kernel_files
     codegen/highway/kernels/widening-inl.h
     codegen/highway/kernels/staging-inl.h
     codegen/highway/kernels/contraction-inl.h
+    codegen/highway/kernels/winograd-inl.h
     codegen/highway/kernels/depthwise-inl.h
     codegen/highway/kernels/reduction-inl.h)

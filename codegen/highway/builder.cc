@@ -2,17 +2,18 @@
 
 #include <algorithm>
 
+#include "support/base/diagnostic.h"
 #include "support/base/format.h"
 
 namespace npu::highway {
 
-Builder::Builder(const ir::Graph& graph, int threads)
+Builder::Builder(const ir::Graph& graph, std::span<const Shares> groups, int threads)
     : graph_(graph),
       threads_(threads),
-      memory_(plan_memory(graph)),
+      memory_(plan_memory(graph, groups)),
       next_scratch_(memory_.arena_bytes),
       arena_bytes_(memory_.arena_bytes),
-      constants_(sizeof(int64_t)) {}
+      constants_(sizeof(Header)) {}
 
 Address Builder::tensor(ir::TensorId id) {
   const ir::Tensor& tensor = graph_[id];
@@ -27,6 +28,31 @@ Address Builder::scratch(int64_t bytes) {
   next_scratch_ += round_up(bytes, kAlignment);
   arena_bytes_ = std::max(arena_bytes_, next_scratch_);
   return address;
+}
+
+Address Builder::own(int64_t bytes) {
+  const Address address = {Space::Own, next_own_};
+  next_own_ += round_up(bytes, kAlignment);
+  own_bytes_ = std::max(own_bytes_, next_own_ + kSlackBytes);
+  return address;
+}
+
+void Builder::free_scratch() {
+  next_scratch_ = memory_.arena_bytes;
+  next_own_ = 0;
+}
+
+Step Builder::write_member(int64_t turn_rows, const std::function<void()>& write) {
+  const size_t steps = steps_.size();
+  const int64_t rolling_end = next_own_;
+  turn_rows_ = turn_rows;
+  write();
+  turn_rows_.reset();
+  next_own_ = rolling_end;
+  ensure(steps_.size() == steps + 1);
+  const Step step = steps_.back();
+  steps_.pop_back();
+  return step;
 }
 
 Address Builder::constant(ByteSpan bytes) {
@@ -47,7 +73,7 @@ std::string Builder::expression_type(const std::string& members) {
 
 int64_t Builder::count_parts(double cycles) const {
   constexpr double kFewestCyclesInPart = 2500;  // Several times what it takes to hand a part to another core.
-  return static_cast<int64_t>(std::clamp<double>(cycles / kFewestCyclesInPart, 1, threads_));
+  return static_cast<int64_t>(std::clamp<double>(cycles / kFewestCyclesInPart, 1, turn_rows_ ? 1 : threads_));
 }
 
 int64_t Builder::kernel_index(std::string_view kernel) {
@@ -57,14 +83,14 @@ int64_t Builder::kernel_index(std::string_view kernel) {
 }
 
 Program Builder::finish() && {
-  const int64_t first_step = list(steps_).offset;
-  store(constants_.data(), first_step);
+  const Header header = {list(steps_), arena_bytes_ + kSlackBytes, own_bytes_};
+  store(constants_.data(), header);
   constants_.resize(round_up(std::ssize(constants_), kAlignment) + kSlackBytes);
   return {.model = format("{}constexpr std::array<highway::Kernel*, {}> kKernels = {{\n{}}};\n", expressions_,
                           kernel_indices_.size(), kernels_),
           .constants = std::move(constants_),
           .steps = std::ssize(steps_),
-          .arena_bytes = arena_bytes_ + kSlackBytes,
+          .arena_bytes = header.own_offset + threads_ * header.own_bytes,
           .initial_state = std::move(memory_.initial_state),
           .milestones = std::move(milestones_)};
 }

@@ -1,7 +1,9 @@
 // A program while it is being written: its constants, its scratch memory, its expressions and its steps.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -14,7 +16,7 @@ namespace npu::highway {
 
 class Builder {
  public:
-  Builder(const ir::Graph& graph, int threads);
+  Builder(const ir::Graph& graph, std::span<const Shares> groups, int threads);
 
   const ir::Graph& graph() const { return graph_; }
   ElementType element(const ir::View& view) const { return graph_[view.tensor].type.element; }
@@ -22,9 +24,10 @@ class Builder {
 
   Address tensor(ir::TensorId id);
 
-  // Lasts until the next operator frees it.
+  // Both last until the next operator or group frees them. Each part of a step has its own of the second.
   Address scratch(int64_t bytes);
-  void free_scratch() { next_scratch_ = memory_.arena_bytes; }
+  Address own(int64_t bytes);
+  void free_scratch();
 
   // Equal constants are kept once.
   Address constant(ByteSpan bytes);
@@ -50,6 +53,10 @@ class Builder {
     steps_.push_back({kernel_index(kernel), parts, constant(std::vector{plan}).offset, list(arguments)});
   }
 
+  // Takes back the step that `write` adds, as that of a member whose turns make `turn_rows` or more.
+  Step write_member(int64_t turn_rows, const std::function<void()>& write);
+  std::optional<int64_t> turn_rows() const { return turn_rows_; }  // Nothing outside a group.
+
   void add_milestone(ir::TensorId id) { milestones_.push_back({std::ssize(steps_), id, tensor(id)}); }
 
   Program finish() &&;
@@ -62,6 +69,9 @@ class Builder {
   MemoryPlan memory_;
   int64_t next_scratch_;
   int64_t arena_bytes_;
+  int64_t next_own_ = 0;
+  int64_t own_bytes_ = 0;
+  std::optional<int64_t> turn_rows_;
 
   Bytes constants_;
   std::unordered_map<size_t, int64_t> constant_offsets_;  // By the hash of their bytes.

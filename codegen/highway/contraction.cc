@@ -1,21 +1,24 @@
 #include "codegen/highway/contraction.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "codegen/highway/copies.h"
 #include "codegen/highway/depthwise.h"
+#include "codegen/highway/winograd.h"
 
 namespace npu::highway {
 namespace {
 
-// Where rows do not mix, a batch is one tall image. Where no pixels mix, the image can be cut into bands anywhere.
+// Where rows do not mix, a batch is one tall image. Where no pixels mix, the image can be cut into bands anywhere,
+// unless turns cut it by its own rows.
 void reshape_images(Problem& problem) {
   Shape& input = problem.core.input.shape;
   Shape& results = problem.results;
   if (problem.core.rows != ir::WindowAxis{} || input[1] != results[1]) return;
   input[1] = results[1] = input[0] * input[1];
   input[0] = results[0] = 1;
-  if (problem.core.columns != ir::WindowAxis{} || input[2] != results[2]) return;
+  if (problem.turn_rows || problem.core.columns != ir::WindowAxis{} || input[2] != results[2]) return;
   const int64_t pixels = input[1] * input[2];
   input[2] = results[2] = std::gcd(pixels, kColumnGroup);
   input[1] = results[1] = pixels / input[2];
@@ -38,13 +41,16 @@ Layer pack_layer(Builder& builder, const Problem& problem) {
   layer.filters = {builder.list(packed.blocks), builder.list(packed.step_offsets), builder.constant(packed.weights),
                    4 * layer.tiling.blocking.width};
   layer.biases = std::move(packed.biases);
+  layer.most_steps = std::ranges::max(packed.blocks, {}, &FilterBlock::steps).steps;
+  for (const int64_t offset : packed.step_offsets) layer.reach = std::max(layer.reach, offset + 4);
   return layer;
 }
 
 std::vector<int64_t> describe(const Problem& problem) {
   const ir::Contraction& core = problem.core;
-  std::vector<int64_t> key = {core.weights.tensor, core.groups, core.input_zero, core.weight_zero,
-                              static_cast<int64_t>(problem.type)};
+  std::vector<int64_t> key = {
+      core.weights.tensor,          core.groups, core.input_zero, core.weight_zero, static_cast<int64_t>(problem.type),
+      problem.turn_rows.value_or(0)};
   for (const ir::WindowAxis& axis : {core.rows, core.columns}) {
     key.insert(key.end(), {axis.taps, axis.stride, axis.dilation, axis.pad_before});
   }
@@ -104,13 +110,18 @@ void write_core(Builder& builder, const ir::Operator& op, const ir::Product& cor
 }
 
 void write_core(Builder& builder, const ir::Operator& op, const ir::Contraction& core, LayerCache& layers) {
-  Problem problem = {core, op.shape, builder.tensor(core.input.tensor), builder.element(core.input)};
+  Problem problem = {core, op.shape, builder.tensor(core.input.tensor), builder.element(core.input),
+                     builder.turn_rows()};
   if (is_float(problem.type)) {
     problem.input = as_f32(builder, problem.input, problem.type, element_count(core.input.shape));
     problem.type = ElementType::F32;
   }
   if (suits_depthwise_kernels(builder.graph(), problem)) {
     write_depthwise(builder, op, problem);
+    return;
+  }
+  if (suits_winograd(builder.graph(), core, op.shape)) {
+    write_winograd(builder, op, problem);
     return;
   }
   reshape_images(problem);

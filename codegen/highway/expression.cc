@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/highway/last_table.h"
 #include "codegen/highway/members.h"
 #include "codegen/highway/plane_fit.h"
 #include "codegen/highway/scaling.h"
@@ -42,8 +43,9 @@ class ExpressionWriter {
         windows_(node_windows(op.expression, setting.output_type, ranges_)),
         members_(builder) {}
 
-  FusedExpression write() && {
+  FusedExpression write(ByteSpan last_table = {}) && {
     members_.output(setting_.output_type, setting_.output);
+    if (!last_table.empty()) members_.last_table(last_table);
     for (ir::NodeId id = 0; id <= op_.expression.result(); ++id) {
       values_.push_back(write_node(id));
       values_.back().lane = op_.expression[id].lane;
@@ -272,7 +274,11 @@ class ExpressionWriter {
 }  // namespace
 
 FusedExpression write_expression(Builder& builder, const ir::Operator& op, const Setting& setting) {
-  return ExpressionWriter(builder, op, setting).write();
+  const std::optional<LastTable> split = split_last_table(builder.graph(), op, setting.output_type);
+  if (!split) return ExpressionWriter(builder, op, setting).write();
+  Setting for_indices = setting;
+  for_indices.output_type = ElementType::U8;
+  return ExpressionWriter(builder, split->indices, for_indices).write(split->entries);
 }
 
 }  // namespace npu::highway

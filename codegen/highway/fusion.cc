@@ -46,15 +46,21 @@ Setting final_setting(Builder& builder, const ir::Operator& op, int64_t columns)
 }
 
 void write_map(Builder& builder, const ir::Operator& op, std::optional<Address> stored_core) {
-  Setting setting = final_setting(builder, op, longest_rows(builder.graph(), op));
+  const int64_t unit = element_count(op.shape) / (builder.turn_rows() ? op.shape[1] : 1);
+  Setting setting = final_setting(builder, op, longest_rows(builder.graph(), op, unit));
   setting.stored_core = stored_core;
   const FusedExpression expression = write_expression(builder, op, setting);
   builder.add_step(format("map<{}, {}>", count_tile_vectors(op, setting.columns), expression.type),
-                   Map{element_count(op.shape) / setting.columns, setting.columns},
+                   Map{element_count(op.shape) / setting.columns, setting.columns, unit / setting.columns},
                    builder.count_parts(estimate_expression_cycles(op)), expression.arguments);
 }
 
 }  // namespace
+
+bool fits_any_kernel(const ir::Operator& op) {
+  constexpr int64_t kMostTileVectors = 18;
+  return kMostTileVectors * count_instructions(op.expression) <= kMostInlinedInstructions;
+}
 
 int64_t count_tile_vectors(const ir::Operator& op, int64_t columns) {
   constexpr int64_t kVectors = 4;  // Which narrow to one vector of bytes.
@@ -70,7 +76,7 @@ double estimate_expression_cycles(const ir::Operator& op) {
 
 void write_fused(Builder& builder, const ir::Operator& op, const CoreView& view,
                  const std::function<void(const FusedExpression&)>& add_core) {
-  if (view.is_aligned && is_worth_copying(op, view.tile_vectors)) {
+  if (builder.turn_rows() || (view.is_aligned && is_worth_copying(op, view.tile_vectors))) {
     Setting setting = final_setting(builder, op, view.columns);
     setting.core_adds_bias = view.adds_bias;
     add_core(write_expression(builder, op, setting));

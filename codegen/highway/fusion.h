@@ -21,6 +21,9 @@ struct CoreView {
 void write_fused(Builder& builder, const ir::Operator& op, const CoreView& view,
                  const std::function<void(const FusedExpression&)>& add_core);
 
+// Whether the expression is short enough for any tile. In a group it is then fused, however few the results are.
+bool fits_any_kernel(const ir::Operator& op);
+
 // How many vectors of a row a kernel with no other reason to choose should make at once.
 int64_t count_tile_vectors(const ir::Operator& op, int64_t columns);
 

@@ -4,6 +4,7 @@
 #include "codegen/highway/copies.h"
 #include "codegen/highway/fusion.h"
 #include "codegen/highway/reduction.h"
+#include "codegen/highway/turns.h"
 
 namespace npu::highway {
 namespace {
@@ -15,7 +16,6 @@ void write_transfer(Builder& builder, std::string_view kernel, size_t port, ir::
 }
 
 void write_operator(Builder& builder, LayerCache& layers, const ir::Operator& op) {
-  builder.free_scratch();
   std::visit(
       [&]<typename Core>(const Core& core) {
         if constexpr (std::is_same_v<Core, ir::Contraction>) {
@@ -25,13 +25,13 @@ void write_operator(Builder& builder, LayerCache& layers, const ir::Operator& op
         }
       },
       op.core);
-  builder.add_milestone(op.output);
 }
 
 }  // namespace
 
 Program generate(const ir::Graph& graph, int threads) {
-  Builder builder(graph, threads);
+  const std::vector<Shares> groups = choose_groups(graph, threads);
+  Builder builder(graph, groups, threads);
   for (size_t port = 0; port < graph.inputs.size(); ++port) {
     write_transfer(builder, "take_input", port, graph.inputs[port]);
   }
@@ -39,10 +39,19 @@ Program generate(const ir::Graph& graph, int threads) {
   std::map<ir::TensorId, size_t> output_ports;
   for (size_t port = 0; port < graph.outputs.size(); ++port) output_ports[graph.outputs[port]] = port;
   LayerCache layers;
-  for (const ir::Operator& op : graph.operators) {
-    write_operator(builder, layers, op);
-    if (const auto port = output_ports.find(op.output); port != output_ports.end()) {
-      write_transfer(builder, "give_output", port->second, op.output);
+  const auto write = [&](const ir::Operator& op) { write_operator(builder, layers, op); };
+  auto group = groups.begin();
+  for (int64_t step = 0; step < std::ssize(graph.operators); ++step) {
+    builder.free_scratch();
+    if (group != groups.end() && group->front().steps.min == step) {
+      step = group->front().steps.max;
+      write_group(builder, *group++, write);
+    } else {
+      write(graph.operators[step]);
+      builder.add_milestone(graph.operators[step].output);
+    }
+    if (const auto port = output_ports.find(graph.operators[step].output); port != output_ports.end()) {
+      write_transfer(builder, "give_output", port->second, port->first);
     }
   }
 

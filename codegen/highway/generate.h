@@ -13,7 +13,7 @@ namespace npu::highway {
 
 constexpr int kMaxThreads = 256;
 
-// After this many steps an operator is done, and its output lies here.
+// After this many steps an operator is done, and its output lies here. One that rolls was there piece by piece.
 struct Milestone {
   int64_t steps = 0;
   ir::TensorId tensor = 0;

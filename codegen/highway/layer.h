@@ -1,6 +1,7 @@
 // The step that runs kernels/contraction-inl.h, which both of the cores that multiply come down to.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "codegen/highway/builder.h"
@@ -13,7 +14,8 @@ struct Problem {
   ir::Contraction core;
   Shape results;
   Address input;
-  ElementType type;  // Of the elements at `input`.
+  ElementType type;                  // Of the elements at `input`.
+  std::optional<int64_t> turn_rows;  // In a group, the fewest rows of results that it makes at a time.
 };
 
 // All that is worked out for a problem before its input and its expression are known.
@@ -22,6 +24,8 @@ struct Layer {
   Tiling tiling;
   Filters filters;
   std::vector<int32_t> biases;  // For each column.
+  int64_t most_steps = 0;       // Of any block. This and the next are for `WideCopies`.
+  int64_t reach = 0;
 };
 
 Address padding_row(Builder& builder, const Problem& problem);

@@ -30,4 +30,9 @@ void Members::output(ElementType type, Address address) {
   arguments_.push_back({address});
 }
 
+void Members::last_table(ByteSpan entries) {
+  append(declarations_, "  const uint8_t* last_table = task.pointer<uint8_t>({});\n", arguments_.size());
+  arguments_.push_back({builder_.constant(entries)});
+}
+
 }  // namespace npu::highway

@@ -19,7 +19,9 @@ class Members {
   // Points to the values, as elements of their lane's type among the constants.
   std::string array(std::string_view role, ir::Lane lane, std::span<const ir::Value> values);
 
+  // These two have names that the kernels know.
   void output(ElementType type, Address address);
+  void last_table(ByteSpan entries);
 
   const std::string& declarations() const { return declarations_; }
   const std::vector<Argument>& arguments() const { return arguments_; }

@@ -22,8 +22,21 @@ std::vector<std::optional<Interval>> arena_lifetimes(const ir::Graph& graph, std
   return lives;
 }
 
-void place_in_arena(const ir::Graph& graph, MemoryPlan& memory) {
-  const std::vector<std::optional<Interval>> lives = arena_lifetimes(graph, memory.storage);
+// A group's members run at the same time, so what one of them reads or makes whole is alive for all.
+void apply_group(const plan::Group& group, std::vector<std::optional<Interval>>& lives, MemoryPlan& memory) {
+  for (int64_t i = 0; i + 1 < std::ssize(group.members); ++i) {
+    lives[group.members[i].tensor].reset();
+    memory.addresses[group.members[i].tensor] = {rolling_space(i), 0};
+  }
+  for (std::optional<Interval>& life : lives) {
+    if (!life || life->max < group.steps.min || life->min > group.steps.max) continue;
+    life = {std::min(life->min, group.steps.min), std::max(life->max, group.steps.max)};
+  }
+}
+
+void place_in_arena(const ir::Graph& graph, std::span<const Shares> groups, MemoryPlan& memory) {
+  std::vector<std::optional<Interval>> lives = arena_lifetimes(graph, memory.storage);
+  for (const Shares& shares : groups) apply_group(shares.front(), lives, memory);
   std::vector<plan::Block> blocks;
   std::vector<size_t> block_of(lives.size());
   for (size_t id = 0; id < lives.size(); ++id) {
@@ -65,9 +78,9 @@ Bytes toggle_storage(ElementType type, ByteSpan bytes) {
   return toggled;
 }
 
-MemoryPlan plan_memory(const ir::Graph& graph) {
+MemoryPlan plan_memory(const ir::Graph& graph, std::span<const Shares> groups) {
   MemoryPlan memory = {plan::share_storage(graph, 1), std::vector<Address>(graph.tensors.size())};
-  place_in_arena(graph, memory);
+  place_in_arena(graph, groups, memory);
   place_states(graph, memory);
   return memory;
 }

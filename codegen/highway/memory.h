@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "codegen/highway/grouping.h"
 #include "codegen/highway/kernels/program.h"
 #include "codegen/plan/copies.h"
 
@@ -23,7 +24,8 @@ struct MemoryPlan {
   Bytes initial_state;
 };
 
-// Tensors that are never alive together share the arena. A state's old value has a space of its own.
-MemoryPlan plan_memory(const ir::Graph& graph);
+// Tensors that are never alive together share the arena. A state's old value has a space of its own, and
+// so has a tensor that rolls.
+MemoryPlan plan_memory(const ir::Graph& graph, std::span<const Shares> groups);
 
 }  // namespace npu::highway

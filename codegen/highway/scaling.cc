@@ -11,19 +11,6 @@ bool fits_32_bits(Interval values) { return value_range(ElementType::I32).contai
 
 constexpr Interval kAnything = {INT32_MIN, INT32_MAX};
 
-// The window that `node`, whose own is `window`, allows its first argument.
-Interval argument_window(const ir::Expression& expression, const ir::Node& node, Interval window, Interval argument) {
-  if (node.lane != ir::Lane::I32 || arity(node.opcode) < 2) return kAnything;
-  const std::optional<ir::Value> second = expression.constant_value(node.arguments[1]);
-  if (!second) return kAnything;
-  if (node.opcode == ir::Opcode::Clamp) {
-    return {std::max(window.min, *second), std::min(window.max, expression[node.arguments[2]].value)};
-  }
-  if (node.opcode != ir::Opcode::Add || !fits_32_bits({argument.min + *second, argument.max + *second}))
-    return kAnything;
-  return {window.min - *second, window.max - *second};
-}
-
 // Returns whether every column has one.
 bool add_lines(const Rescale& rescale, int64_t columns, std::vector<Scaling>& groups) {
   if (rescale.left != 0) return false;
@@ -42,6 +29,21 @@ bool add_lines(const Rescale& rescale, int64_t columns, std::vector<Scaling>& gr
 
 }  // namespace
 
+std::optional<Interval> argument_window(const ir::Expression& expression, const ir::Node& node, Interval window,
+                                        std::span<const Interval> ranges) {
+  if (node.lane != ir::Lane::I32 || arity(node.opcode) < 2) return std::nullopt;
+  const std::optional<ir::Value> second = expression.constant_value(node.arguments[1]);
+  if (!second) return std::nullopt;
+  if (node.opcode == ir::Opcode::Clamp) {
+    return Interval{std::max(window.min, *second), std::min(window.max, expression[node.arguments[2]].value)};
+  }
+  if (node.opcode != ir::Opcode::Add && node.opcode != ir::Opcode::Subtract) return std::nullopt;
+  const int64_t addend = node.opcode == ir::Opcode::Add ? *second : -*second;
+  const Interval argument = ranges[node.arguments[0]];
+  if (!fits_32_bits({argument.min + addend, argument.max + addend})) return std::nullopt;
+  return Interval{window.min - addend, window.max - addend};
+}
+
 std::vector<Interval> node_windows(const ir::Expression& expression, ElementType output,
                                    std::span<const Interval> ranges) {
   std::vector<Interval> windows(ranges.size(), {INT32_MAX, INT32_MIN});
@@ -50,7 +52,8 @@ std::vector<Interval> node_windows(const ir::Expression& expression, ElementType
     const ir::Node& node = expression[id];
     for (int i = 0; i < arity(node.opcode); ++i) {
       const ir::NodeId argument = node.arguments[i];
-      const Interval allowed = i == 0 ? argument_window(expression, node, windows[id], ranges[argument]) : kAnything;
+      const Interval allowed =
+          i == 0 ? argument_window(expression, node, windows[id], ranges).value_or(kAnything) : kAnything;
       windows[argument] = {std::min(windows[argument].min, allowed.min), std::max(windows[argument].max, allowed.max)};
     }
   }

@@ -20,6 +20,10 @@ namespace npu::highway {
 std::vector<Interval> node_windows(const ir::Expression& expression, ElementType output,
                                    std::span<const Interval> ranges);
 
+// The window that an addition of a constant or a clamp, whose own is `window`, allows its first argument.
+std::optional<Interval> argument_window(const ir::Expression& expression, const ir::Node& node, Interval window,
+                                        std::span<const Interval> ranges);
+
 // rescale(x << left, multiplier, shift). The multipliers and shifts are one for all columns, or one for each.
 struct Rescale {
   Interval x;

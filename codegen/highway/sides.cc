@@ -7,6 +7,8 @@
 namespace npu::highway {
 namespace {
 
+constexpr int64_t kShortestRows = 8;  // With shorter ones, it is quicker to write the side inputs out in full.
+
 // Whether the side's elements repeat, in order, all through the results.
 bool is_periodic(const Shape& side, const Shape& shape) {
   const auto first = std::ranges::find_if(side, [](int64_t extent) { return extent > 1; });
@@ -53,10 +55,20 @@ bool lets_rows_join(const ir::Graph& graph, const ir::View& side, const Shape& s
 
 }  // namespace
 
-int64_t longest_rows(const ir::Graph& graph, const ir::Operator& op) {
+bool reads_sides_in_place(const ir::Graph& graph, const ir::Operator& op) {
+  const int64_t channels = op.shape.back();
+  const bool keeps_channels = std::holds_alternative<ir::Map>(op.core) && channels >= kShortestRows;  // As its rows.
+  return std::ranges::all_of(op.expression.nodes, [&](const ir::Node& node) {
+    if (node.opcode != ir::Opcode::Side) return true;
+    const ir::View& side = op.sides[node.value];
+    return lets_rows_join(graph, side, op.shape, channels) ||
+           (keeps_channels && side.shape == Shape{1, 1, 1, channels});
+  });
+}
+
+int64_t longest_rows(const ir::Graph& graph, const ir::Operator& op, int64_t unit) {
   constexpr int64_t kLongestJoinedRows = 256;  // Each constant is repeated that far.
-  constexpr int64_t kShortestRows = 8;         // With shorter ones, it is quicker to write the side inputs out in full.
-  const int64_t columns = longest_unbroken_rows(op);
+  const int64_t columns = std::min(longest_unbroken_rows(op), unit);
   const auto allows_joining = [&](const ir::Node& node) {
     return node.opcode != ir::Opcode::Side || lets_rows_join(graph, op.sides[node.value], op.shape, columns);
   };
@@ -64,7 +76,7 @@ int64_t longest_rows(const ir::Graph& graph, const ir::Operator& op) {
     return columns < kShortestRows && element_count(op.shape) > kLongestJoinedRows ? element_count(op.shape) : columns;
   }
   int64_t joined = std::max<int64_t>(kLongestJoinedRows / columns, 1);
-  while (element_count(op.shape) % (joined * columns) != 0) --joined;
+  while (unit % (joined * columns) != 0) --joined;
   return joined * columns;
 }
 

@@ -9,8 +9,11 @@
 namespace npu::highway {
 
 // The longest rows along which each of the operator's side inputs stays the same, advances one by one, or is a
-// constant that repeats.
-int64_t longest_rows(const ir::Graph& graph, const ir::Operator& op);
+// constant that repeats. A whole number of them makes `unit` results: all of them, or a row of an image.
+int64_t longest_rows(const ir::Graph& graph, const ir::Operator& op, int64_t unit);
+
+// Whether an operator that makes an image surely needs none of its side inputs written out.
+bool reads_sides_in_place(const ir::Graph& graph, const ir::Operator& op);
 
 // Of a constant whose rows are all alike: its one value, or a value for each column. Otherwise empty.
 std::vector<ir::Value> column_values(const ir::Graph& graph, const ir::View& side, const Shape& shape, int64_t columns);

@@ -157,7 +157,7 @@ extern "C" const char* {0}_target() {{ return HWY_DYNAMIC_DISPATCH(target_name)(
 
 std::string loadable_source(const Program& program) {
   return format(R"(#define HWY_COMPILE_ONLY_STATIC
-#define HWY_DISABLED_TARGETS (HWY_ALL_SVE | HWY_RVV)
+#define HWY_DISABLED_TARGETS HWY_RVV
 {}
 {}{}
 #pragma GCC visibility push(default)
@@ -187,16 +187,27 @@ Exported export_model(const ir::Graph& graph, std::string_view name, int threads
 {}
 {}
 {}
-// The kernels need vectors of a fixed size, and gain nothing from the newest x86 targets.
+// The kernels gain nothing from most of these targets, and are not tested on RVV.
 #ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (HWY_ALL_SVE | HWY_RVV | HWY_AVX10_2 | HWY_AVX3_SPR | HWY_AVX3_ZEN4 | HWY_SSSE3)
+#define HWY_DISABLED_TARGETS (HWY_SVE2 | HWY_RVV | HWY_AVX10_2 | HWY_AVX3_SPR | HWY_AVX3_ZEN4 | HWY_SSSE3)
 #endif
 #define HWY_TARGET_INCLUDE __BASE_FILE__
 #endif
 
 #include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+// GCC 12 keeps an unused SVE load in case it throws, and then crashes on it.
+#if HWY_COMPILER_GCC_ACTUAL && (HWY_TARGET & HWY_ALL_SVE)
+#pragma GCC push_options
+#pragma GCC optimize("no-exceptions")
+#endif
 
 {}
+#if HWY_COMPILER_GCC_ACTUAL && (HWY_TARGET & HWY_ALL_SVE)
+#pragma GCC pop_options
+#endif
+
 #if HWY_ONCE
 {}#endif
 )",

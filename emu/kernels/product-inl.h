@@ -53,7 +53,8 @@ class Columns {
     const Vector zeros = simd::as_vector(hn::Set(simd::Uint8s(), product_.zero));
     for (int64_t step = 0; step < std::ssize(product_.step_offsets); ++step) {
       simd::unrolled<kVectors>([&](int vector) NPU_INLINE_LAMBDA {
-        const Vector products = simd::add_products(simd::splat(0), zeros, weights_of(step) + vector * kLanes * 4);
+        const Vector products =
+            simd::add_products(Int32s(), simd::splat(0), zeros, weights_of(step) + vector * kLanes * 4);
         start_[vector] = simd::subtract(start_[vector], products);
       });
     }
@@ -92,7 +93,8 @@ class Columns {
     const int64_t steps = std::ssize(product_.step_offsets);
     if constexpr (kIsWide) {
       for (int64_t step = 0; step < steps; step += kExactSteps) {
-        Tile<I32> stretch = simd::zero_tile<I32, kTileRows, kVectors>();
+        Tile<I32> stretch;
+        simd::fill(stretch, 0);
         add_steps(stretch, inputs, step, std::min(steps, step + kExactSteps));
         for_each_sum([&](int row, int vector) NPU_INLINE_LAMBDA {
           tile.sums[row][vector] = simd::add(tile.sums[row][vector], simd::to_i64(stretch.sums[row][vector]));

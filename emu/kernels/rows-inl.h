@@ -56,8 +56,9 @@ HWY_INLINE auto load_elements(const uint8_t* at, int64_t count) {
   if constexpr (std::same_as<Element, Bf16>) {
     return simd::from_bf16(load_elements<uint16_t>(at, count));
   } else if constexpr (sizeof(Element) == 8) {
-    return Longs{load_some(Int64s(), at, count),
-                 count > kLanes / 2 ? load_some(Int64s(), at + 4 * kLanes, count - kLanes / 2) : hn::Zero(Int64s())};
+    return simd::join(load_some(Int64s(), at, count), count > kLanes / 2
+                                                          ? load_some(Int64s(), at + 4 * kLanes, count - kLanes / 2)
+                                                          : hn::Zero(Int64s()));
   } else if constexpr (sizeof(Element) == 4) {
     return load_some(hn::Rebind<Element, Int32s>(), at, count);
   } else {
@@ -73,8 +74,8 @@ HWY_INLINE void store_elements(Values values, uint8_t* at, int64_t count) {
     const Floats nan = simd::from_bits(simd::splat(I32{kNanBits}));
     store_some(hn::IfThenElse(hn::IsNaN(values), nan, values), Float32s(), at, count);
   } else if constexpr (sizeof(Element) == 8) {
-    store_some(values.lower, Int64s(), at, count);
-    if (count > kLanes / 2) store_some(values.upper, Int64s(), at + 4 * kLanes, count - kLanes / 2);
+    store_some(simd::lower(values), Int64s(), at, count);
+    if (count > kLanes / 2) store_some(simd::upper(values), Int64s(), at + 4 * kLanes, count - kLanes / 2);
   } else if constexpr (sizeof(Element) == 4) {
     store_some(values, Int32s(), at, count);
   } else {

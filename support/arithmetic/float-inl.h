@@ -40,6 +40,8 @@ HWY_INLINE Floats multiply(Floats a, Floats b) {
   asm("" : "+v"(product.raw));
 #elif HWY_TARGET & HWY_ALL_NEON
   asm("" : "+w"(product.raw));
+#elif HWY_TARGET & HWY_ALL_SVE
+  asm("" : "+w"(product));
 #else
   asm("" : "+m"(product));
 #endif
@@ -57,12 +59,14 @@ HWY_INLINE Floats multiply_add(Floats a, Floats b, Floats sum) { return hn::MulA
 #else
 // Here Highway's MulAdd rounds twice.
 inline HWY_NOINLINE Floats multiply_add(Floats a, Floats b, Floats sum) {
-  float lanes[3][kLanes];
-  hn::StoreU(a, Float32s(), lanes[0]);
-  hn::StoreU(b, Float32s(), lanes[1]);
-  hn::StoreU(sum, Float32s(), lanes[2]);
-  for (int i = 0; i < kLanes; ++i) lanes[2][i] = scalar::f32::multiply_add(lanes[0][i], lanes[1][i], lanes[2][i]);
-  return load(lanes[2]);
+  float operands[3][kMaxLanes];
+  hn::StoreU(a, Float32s(), operands[0]);
+  hn::StoreU(b, Float32s(), operands[1]);
+  hn::StoreU(sum, Float32s(), operands[2]);
+  for (int i = 0; i < lanes(); ++i) {
+    operands[2][i] = scalar::f32::multiply_add(operands[0][i], operands[1][i], operands[2][i]);
+  }
+  return load(operands[2]);
 }
 #endif
 
@@ -83,14 +87,14 @@ HWY_INLINE Vector to_i32(Floats x) { return hn::NearestInt(zero_if_nan(x)); }
 
 HWY_INLINE Longs to_i64(Floats x) {
   const Floats whole = round_to_even(zero_if_nan(x));
-  return {hn::PromoteLowerTo(Int64s(), whole), hn::PromoteUpperTo(Int64s(), whole)};
+  return join(hn::PromoteLowerTo(Int64s(), whole), hn::PromoteUpperTo(Int64s(), whole));
 }
 
 HWY_INLINE Floats to_f32(Vector x) { return hn::ConvertTo(Float32s(), x); }
 
 HWY_INLINE Floats to_f32(Longs x) {
   const hn::Half<Float32s> half;
-  return hn::Combine(Float32s(), hn::DemoteTo(half, x.upper), hn::DemoteTo(half, x.lower));
+  return hn::Combine(Float32s(), hn::DemoteTo(half, upper(x)), hn::DemoteTo(half, lower(x)));
 }
 
 // A bfloat16 is in the low half of its lane.

@@ -24,8 +24,17 @@ using Int64s = hn::Repartition<int64_t, Int32s>;
 using Uint8s = hn::Repartition<uint8_t, Int32s>;
 using Vector = hn::Vec<Int32s>;
 
-constexpr int kLanes = hn::MaxLanes(Int32s());
-static_assert(!HWY_HAVE_SCALABLE && kLanes >= 4, "the kernels need vectors of a fixed size, and of 128 bits or more");
+// On SVE a vector has no size, so it cannot lie in an array or a struct. Its length may be known only at run time.
+constexpr bool kIsSizeless = (HWY_TARGET & (HWY_ALL_SVE | HWY_RVV)) != 0;
+constexpr int kMaxLanes = hn::MaxLanes(Int32s());
+constexpr int kMinLanes = HWY_HAVE_SCALABLE ? 4 : kMaxLanes;
+static_assert(kMaxLanes >= 4, "the kernels need vectors of 128 bits or more");
+
+#if !HWY_HAVE_SCALABLE
+constexpr int kLanes = kMaxLanes;
+#endif
+
+HWY_INLINE int64_t lanes() { return static_cast<int64_t>(hn::Lanes(Int32s())); }
 
 HWY_INLINE Vector splat(int32_t value) { return hn::Set(Int32s(), value); }
 HWY_INLINE Vector load(const int32_t* at) { return hn::LoadU(Int32s(), at); }

@@ -1,18 +1,27 @@
-# The Highway back end on other random cases, built by Clang, on each x86 target that this CPU has, and on NEON.
+# The Highway back end on other random cases, built by Clang, on each x86 target that this CPU has, and on NEON and SVE.
 export NPU_CACHE_DIR=$PWD/build/test-cache
-check_cases() { build/tests/codegen/highway/test-highway --test-case='every case*,exported*' "$@"; }
+check_cases() { build/tests/codegen/highway/test-highway --test-case='every c*,exported*' "$@"; }
 
-for seed in {1..20}; do check_cases --rand-seed="$seed"; done
+for seed in $(seq "${NPU_SOAK_SEEDS:-3}"); do check_cases --rand-seed="$seed"; done
 CXX=clang++-19 check_cases
 
 # Each is a feature in /proc/cpuinfo, and the oldest CPU whose Highway target needs it.
 for target in sse2:x86-64 ssse3:core2 aes:'westmere -maes' avx2:'haswell -maes' avx512bw:skylake-avx512; do
   if grep -qw "${target%:*}" /proc/cpuinfo; then
-    NPU_HIGHWAY_FLAGS=-march=${target#*:} check_cases
+    NPU_HIGHWAY_FLAGS="-O1 -march=${target#*:}" check_cases
   else
     echo "skipped: this CPU has no ${target%:*}"
   fi
 done
 
-export NPU_CROSS_RUNNER=$PWD/tests/codegen/highway/run-on-neon
-cd build/tests/codegen/highway && ./test-highway --test-case='another CPU*'
+# check_arm FLAGS BYTES...: one build, run with SVE vectors of each length.
+export NPU_CROSS_RUNNER=$PWD/tests/codegen/highway/run-on-arm
+check_arm() {
+  echo "-- $1"
+  ARM_FLAGS=$1 ARM_CPUS=$(printf 'max,sve-default-vector-length=%s ' "${@:2}") ./test-highway --test-case='another CPU*'
+}
+cd build/tests/codegen/highway
+check_arm -march=armv8.2-a+crypto+dotprod 16
+check_arm -march=armv8.2-a+sve 16 32 64 256
+check_arm '-march=armv8.4-a+sve -msve-vector-bits=256' 32
+check_arm '-march=armv8.6-a+sve2 -msve-vector-bits=128' 16

@@ -21,7 +21,7 @@ using highway::CopyAxis;
 inline HWY_NOINLINE void transfer(const uint8_t* from, uint8_t* to, Range bytes, uint8_t flip) {
   const auto flips = hn::Set(Uint8s(), flip);
   int64_t i = bytes.begin;
-  for (; i + kVectorBytes <= bytes.end; i += kVectorBytes) {
+  for (; i + vector_bytes() <= bytes.end; i += vector_bytes()) {
     hn::StoreU(hn::Xor(hn::LoadU(Uint8s(), from + i), flips), Uint8s(), to + i);
   }
   if (i == bytes.end) return;
@@ -42,7 +42,7 @@ inline void give_output(const Task& task) {
 
 HWY_INLINE void copy_run(const uint8_t* from, uint8_t* to, int64_t bytes) {
   int64_t i = 0;
-  for (; i + kVectorBytes < bytes; i += kVectorBytes) hn::StoreU(hn::LoadU(Uint8s(), from + i), Uint8s(), to + i);
+  for (; i + vector_bytes() < bytes; i += vector_bytes()) hn::StoreU(hn::LoadU(Uint8s(), from + i), Uint8s(), to + i);
   store_first(Uint8s(), hn::LoadU(Uint8s(), from + i), to + i, bytes - i);
 }
 
@@ -62,44 +62,54 @@ HWY_INLINE void fill_rows(const uint8_t* from, uint8_t* to, CopyAxis rows, CopyA
     T element = 0;
     hwy::CopyBytes<sizeof(T)>(from + row * rows.from_stride, &element);
     const auto repeated = hn::BitCast(Uint8s(), hn::Set(hn::Repartition<T, Uint8s>(), element));
-    for (int64_t i = 0; i < bytes; i += kVectorBytes)
+    for (int64_t i = 0; i < bytes; i += vector_bytes())
       store_first(Uint8s(), repeated, to + row * rows.to_stride + i, bytes - i);
   }
 }
 
-// The source's columns are contiguous, and so are the destination's rows. A square of n vectors is transposed by
-// interleaving its two halves log2(n) times.
+// A square of n vectors is transposed by interleaving its two halves log2(n) times. The two rows of `squares` take
+// turns to hold it.
+template <typename Tag, int kSide>
+HWY_INLINE void transpose_square(Tile<2, kSide, hn::Vec<Tag>>& squares, const uint8_t* from, uint8_t* to, CopyAxis rows,
+                                 CopyAxis columns) {
+  constexpr int kRounds = hwy::CeilLog2(kSide);
+  const hn::Repartition<uint8_t, Tag> bytes;
+  HWY_UNROLL(16)
+  for (int i = 0; i < kSide; ++i) {
+    squares(0, i) = hn::BitCast(Tag(), hn::LoadU(bytes, from + HWY_MIN(i, columns.extent - 1) * columns.from_stride));
+  }
+  HWY_UNROLL(32)
+  for (int i = 0; i < kRounds * kSide / 2; ++i) {
+    const int round = i / (kSide / 2);
+    const int pair = i % (kSide / 2);
+    const auto a = squares(round % 2, pair);
+    const auto b = squares(round % 2, pair + kSide / 2);
+    squares(1 - round % 2, 2 * pair) = hn::InterleaveWholeLower(Tag(), a, b);
+    squares(1 - round % 2, 2 * pair + 1) = hn::InterleaveWholeUpper(Tag(), a, b);
+  }
+  HWY_UNROLL(16)
+  for (int i = 0; i < kSide; ++i) {
+    if (i >= rows.extent) break;
+    store_first(bytes, hn::BitCast(bytes, squares(kRounds % 2, i)), to + i * rows.to_stride,
+                columns.extent * columns.to_stride);
+  }
+}
+
+// The source's columns are contiguous, and so are the destination's rows.
 template <typename T>
 HWY_INLINE void transpose(const uint8_t* from, uint8_t* to, CopyAxis rows, CopyAxis columns) {
-  constexpr int kSide = HWY_MIN(kVectorBytes, sizeof(T) == 1 ? 16 : 8 * sizeof(T)) / sizeof(T);
-  const hn::FixedTag<T, kSide> elements;
-  const hn::Repartition<uint8_t, decltype(elements)> bytes;
-  for (int64_t row = 0; row < rows.extent; row += kSide) {
-    for (int64_t column = 0; column < columns.extent; column += kSide) {
-      hn::Vec<decltype(elements)> square[2][kSide];
-      HWY_UNROLL(16)
-      for (int i = 0; i < kSide; ++i) {
-        const uint8_t* start = from + HWY_MIN(column + i, columns.extent - 1) * columns.from_stride + row * sizeof(T);
-        square[0][i] = hn::BitCast(elements, hn::LoadU(bytes, start));
-      }
-      constexpr int kRounds = hwy::CeilLog2(kSide);
-      HWY_UNROLL(32)
-      for (int i = 0; i < kRounds * kSide / 2; ++i) {
-        const int round = i / (kSide / 2);
-        const int pair = i % (kSide / 2);
-        const auto a = square[round % 2][pair];
-        const auto b = square[round % 2][pair + kSide / 2];
-        square[1 - round % 2][2 * pair] = hn::InterleaveWholeLower(elements, a, b);
-        square[1 - round % 2][2 * pair + 1] = hn::InterleaveWholeUpper(elements, a, b);
-      }
-      HWY_UNROLL(16)
-      for (int i = 0; i < kSide; ++i) {
-        if (row + i >= rows.extent) break;
-        store_first(bytes, hn::BitCast(bytes, square[kRounds % 2][i]),
-                    to + (row + i) * rows.to_stride + column * sizeof(T), (columns.extent - column) * sizeof(T));
+  constexpr int64_t kSize = sizeof(T);
+  constexpr int kSide = HWY_MIN(4 * kMinLanes / kSize, kSize == 1 ? 16 : 8);
+  using Elements = hn::FixedTag<T, kSide>;
+  with_tile<2, kSide, hn::Vec<Elements>>([&](auto& squares) NPU_INLINE_LAMBDA {
+    for (int64_t row = 0; row < rows.extent; row += kSide) {
+      for (int64_t column = 0; column < columns.extent; column += kSide) {
+        transpose_square<Elements>(
+            squares, from + row * kSize + column * columns.from_stride, to + row * rows.to_stride + column * kSize,
+            {rows.extent - row, kSize, rows.to_stride}, {columns.extent - column, columns.from_stride, kSize});
       }
     }
-  }
+  });
 }
 
 template <typename T>
@@ -116,8 +126,8 @@ HWY_INLINE void copy_elements(const uint8_t* from, uint8_t* to, CopyAxis rows, C
 template <typename T>
 HWY_INLINE void interleave_three(const uint8_t* from, uint8_t* to, CopyAxis rows, CopyAxis columns) {
   const hn::Repartition<T, Uint8s> elements;
-  constexpr int64_t kCount = hn::MaxLanes(elements);
-  for (; rows.extent >= kCount; rows.extent -= kCount, from += kVectorBytes, to += 3 * kVectorBytes) {
+  const int64_t count = hn::Lanes(elements);
+  for (; rows.extent >= count; rows.extent -= count, from += vector_bytes(), to += 3 * vector_bytes()) {
     const auto plane = [&](int i) HWY_ATTR {
       return hn::BitCast(elements, hn::LoadU(Uint8s(), from + i * columns.from_stride));
     };

@@ -80,7 +80,7 @@ HWY_INLINE void for_each_strip(const Task& task, const highway::Depthwise& plan,
         const int64_t pixel = HWY_MIN(next, plan.output_columns - kPixels);  // The last tile overlaps another.
         const Span<T, kTaps, kStride, kPixels> span(plan, pixel, image.padding);
         const int64_t first = (index * plan.output_rows + row) * plan.output_columns + pixel;
-        for (int64_t channel = 0; channel < plan.channels; channel += kLanes) {
+        for (int64_t channel = 0; channel < plan.channels; channel += lanes()) {
           visit(image, Range{row, HWY_MIN(row + band_rows, rows.end)}, span,
                 Frame{first, channel, plan.channels, plan.channels - channel});
         }
@@ -105,7 +105,7 @@ HWY_INLINE void add_row(Tile<kPixels, 1, Floats>& tile, const Span<float, kTaps,
     for (int tap = 0; tap < kTaps; ++tap) {
       const int pixel = (i - tap) / kStride;
       if (i < tap || (i - tap) % kStride != 0 || pixel >= kPixels) continue;
-      tile.sums[pixel][0] = multiply_add(values, load(weights + tap * highway::kColumnGroup), tile.sums[pixel][0]);
+      tile(pixel) = multiply_add(values, load(weights + tap * highway::kColumnGroup), tile(pixel));
     }
   }
 }
@@ -118,11 +118,13 @@ void slide_floats(const Task& task) {
   const auto make_tile = [&](const PaddedImage<float>& image, Range rows, const auto& span, Frame frame) HWY_ATTR {
     const float* weights = channel_weights(all_weights, frame.column, plan.row_taps * kTaps);
     const int64_t top = rows.begin * plan.row_stride - plan.pad_above;
-    auto tile = zero_tile<float, kPixels, 1>();
-    for (int64_t tap = 0; tap < plan.row_taps; ++tap, weights += kTaps * highway::kColumnGroup) {
-      add_row(tile, span, image[top + tap * plan.row_dilation] + frame.column, weights);
-    }
-    finish(tile, expression, frame);
+    with_tile<kPixels, 1, Floats>([&](auto& tile) NPU_INLINE_LAMBDA {
+      fill(tile, 0.0F);
+      for (int64_t tap = 0; tap < plan.row_taps; ++tap, weights += kTaps * highway::kColumnGroup) {
+        add_row(tile, span, image[top + tap * plan.row_dilation] + frame.column, weights);
+      }
+      finish(tile, expression, frame);
+    });
   };
   for_each_strip<float, kTaps, kStride, kPixels>(task, plan, 1, make_tile);
 }
@@ -133,70 +135,64 @@ void slide_floats(const Task& task) {
 //   rows  0 1 2 -    weights  a b c -
 //         0 1 2 3             - a b c
 //         4 1 2 3             c - a b
-template <int kLength>
-class Rings {
- public:
-  HWY_INLINE Rings() {
-    unrolled<kLength>([&](int i) NPU_INLINE_LAMBDA { quads_[i] = hn::Zero(Uint8s()); });
-  }
+template <int kLength, typename RowSpan>
+HWY_INLINE void push_row(Tile<kLength, 1, ByteVector>& rings, Vector& oldest, const RowSpan& span, const uint8_t* row) {
+  const ByteVector to_quads = hn::ShiftRight<2>(hn::Iota(Uint8s(), 0));
+  const auto is_replaced = hn::MaskFromVec(hn::BitCast(Uint8s(), oldest));
+  unrolled<kLength>([&](int i) NPU_INLINE_LAMBDA {
+    const ByteVector bytes = hn::TableLookupBytes(hn::LoadDup128(Uint8s(), span.at(row, i)), to_quads);
+    rings(i) = hn::IfThenElse(is_replaced, bytes, rings(i));
+  });
+  oldest = hn::RotateLeft<8>(oldest);
+}
 
-  template <typename RowSpan>
-  HWY_INLINE void push(const RowSpan& span, const uint8_t* row) {
-    const auto to_quads = hn::ShiftRight<2>(hn::Iota(Uint8s(), 0));
-    const auto is_replaced = hn::MaskFromVec(hn::BitCast(Uint8s(), oldest_));
-    unrolled<kLength>([&](int i) NPU_INLINE_LAMBDA {
-      const auto bytes = hn::TableLookupBytes(hn::LoadDup128(Uint8s(), span.at(row, i)), to_quads);
-      quads_[i] = hn::IfThenElse(is_replaced, bytes, quads_[i]);
+// Adds one quad of each column's taps to the tile, and turns those weights for the next row of results.
+template <int kPixels, int kQuads, int kTaps>
+HWY_INLINE void multiply_rings(Tile<kPixels, 1>& tile, Tile<kPixels + kTaps - 1, 1, ByteVector>& rings,
+                               Tile<kQuads, kTaps>& weights, int quad) {
+  unrolled<kTaps>([&](int tap) NPU_INLINE_LAMBDA {
+    const auto bytes = hn::BitCast(hn::RebindToSigned<Uint8s>(), weights(quad, tap));
+    unrolled<kPixels>([&](int pixel) NPU_INLINE_LAMBDA {
+      tile(pixel) = hn::SumOfMulQuadAccumulate(Int32s(), rings(pixel + tap), bytes, tile(pixel));
     });
-    oldest_ = hn::RotateLeft<8>(oldest_);
-  }
-
-  // Adds a quad of each column's taps to the tile, and turns those weights for the next row of results.
-  template <int kTaps, int kPixels>
-  HWY_INLINE void multiply(Tile<kPixels, 1>& tile, Vector (&weights)[kTaps]) const {
-    unrolled<kTaps>([&](int tap) NPU_INLINE_LAMBDA {
-      const auto bytes = hn::BitCast(hn::RebindToSigned<Uint8s>(), weights[tap]);
-      unrolled<kPixels>([&](int pixel) NPU_INLINE_LAMBDA {
-        Vector& sum = tile.sums[pixel][0];
-        sum = hn::SumOfMulQuadAccumulate(Int32s(), quads_[pixel + tap], bytes, sum);
-      });
-      weights[tap] = hn::RotateLeft<8>(weights[tap]);
-    });
-  }
-
- private:
-  hn::Vec<Uint8s> quads_[kLength];
-  Vector oldest_ = splat(0xff);
-};
+    weights(quad, tap) = hn::RotateLeft<8>(weights(quad, tap));
+  });
+}
 
 // The window is 3 or 5 on a side, and both strides are 1. With longer ones, staging is as quick.
 template <int kTaps, int kPixels, typename Expression>
 void slide_bytes(const Task& task) {
   constexpr int kQuads = (kTaps + 3) / 4;
-  constexpr int64_t kBandRows = 14;  // The lines that a strip touches should last until the next channels need them.
+  constexpr int kLength = kPixels + kTaps - 1;
+  constexpr int64_t kBandRows = 16;  // The lines that a strip touches should last until the next channels need them.
   const auto plan = task.plan<highway::Depthwise>();
   const Expression expression = {task};
   const int32_t* const all_weights = task.at<int32_t>(plan.weights);
   const int32_t* const biases = task.at(plan.biases);
   const auto make_strip = [&](const PaddedImage<uint8_t>& image, Range rows, const auto& span, Frame frame) HWY_ATTR {
     const int32_t* const packed = channel_weights(all_weights, frame.column, kQuads * kTaps);
-    Vector weights[kQuads][kTaps];
-    unrolled<kQuads * kTaps>(
-        [&](int i) NPU_INLINE_LAMBDA { weights[i / kTaps][i % kTaps] = load(packed + i * highway::kColumnGroup); });
     const Vector bias = load(biases + frame.column);
-
-    Rings<kPixels + kTaps - 1> rings;
-    int64_t y = rows.begin - plan.pad_above;
-    HWY_UNROLL(1)
-    for (int i = 0; i < kTaps - 1; ++i) rings.push(span, image[y++] + frame.column);
-    for (int64_t row = rows.begin; row < rows.end; ++row, frame.row += plan.output_columns) {
-      Tile<kPixels, 1> tile;
-      for_each_sum(tile, [&](Vector& sum, int, int) HWY_ATTR { sum = bias; });
-      if constexpr (kQuads == 2) rings.multiply(tile, weights[0]);
-      rings.push(span, image[y++] + frame.column);
-      rings.multiply(tile, weights[kQuads - 1]);
-      finish(tile, expression, frame);
-    }
+    const auto go_down = [&](auto& weights, auto& rings) NPU_INLINE_LAMBDA {
+      unrolled<kQuads * kTaps>(
+          [&](int i) NPU_INLINE_LAMBDA { weights(i / kTaps, i % kTaps) = load(packed + i * highway::kColumnGroup); });
+      unrolled<kLength>([&](int i) NPU_INLINE_LAMBDA { rings(i) = hn::Zero(Uint8s()); });
+      Vector oldest = splat(0xff);
+      int64_t y = rows.begin - plan.pad_above;
+      HWY_UNROLL(1)
+      for (int i = 0; i < kTaps - 1; ++i) push_row(rings, oldest, span, image[y++] + frame.column);
+      for (int64_t row = rows.begin; row < rows.end; ++row, frame.row += plan.output_columns) {
+        with_tile<kPixels, 1>([&](auto& tile) NPU_INLINE_LAMBDA {
+          unrolled<kPixels>([&](int pixel) NPU_INLINE_LAMBDA { tile(pixel) = bias; });
+          if constexpr (kQuads == 2) multiply_rings(tile, rings, weights, 0);
+          push_row(rings, oldest, span, image[y++] + frame.column);
+          multiply_rings(tile, rings, weights, kQuads - 1);
+          finish(tile, expression, frame);
+        });
+      }
+    };
+    with_tile<kQuads, kTaps>([&](auto& weights) NPU_INLINE_LAMBDA {
+      with_tile<kLength, 1, ByteVector>([&](auto& rings) NPU_INLINE_LAMBDA { go_down(weights, rings); });
+    });
   };
   for_each_strip<uint8_t, kTaps, 1, kPixels>(task, plan, kBandRows, make_strip);
 }

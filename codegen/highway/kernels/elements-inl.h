@@ -19,7 +19,9 @@ namespace npu::simd::HWY_NAMESPACE {
 using highway::Range;
 using highway::Task;
 
-constexpr int kVectorBytes = 4 * kLanes;
+using ByteVector = hn::Vec<Uint8s>;
+
+HWY_INLINE int64_t vector_bytes() { return 4 * lanes(); }
 
 struct Bf16 {
   uint16_t bits;
@@ -38,12 +40,12 @@ HWY_NOINLINE void store_few(Tag tag, hn::Vec<Tag> values, hn::TFromD<Tag>* at, i
   if (count > 0) hn::StoreN(values, tag, at, count);
 }
 
-// Stores the first `count` lanes, which may be all of them or none. Only AVX-512 has a quick masked store.
+// Stores the first `count` lanes, which may be all of them or none. Only AVX-512 and SVE have a quick masked store.
 template <typename Tag>
 HWY_INLINE void store_first(Tag tag, hn::Vec<Tag> values, hn::TFromD<Tag>* at, int64_t count) {
-  if constexpr (kIsX86 && HWY_TARGET <= HWY_AVX3) {
+  if constexpr (kIsSizeless || (kIsX86 && HWY_TARGET <= HWY_AVX3)) {
     hn::StoreN(values, tag, at, HWY_MAX(count, 0));
-  } else if (HWY_LIKELY(count >= static_cast<int64_t>(hn::MaxLanes(tag)))) {
+  } else if (HWY_LIKELY(count >= static_cast<int64_t>(hn::Lanes(tag)))) {
     hn::StoreU(values, tag, at);
   } else {
     store_few(tag, values, at, count);
@@ -62,21 +64,21 @@ HWY_INLINE void store(Floats values, float* at, int64_t count) { store_first(Flo
 HWY_INLINE void store(Floats values, Bf16* at, int64_t count) { store(to_bf16(values), &at->bits, count); }
 
 HWY_INLINE void store(Longs values, int64_t* at, int64_t count) {
-  store_first(Int64s(), values.lower, at, count);
-  store_first(Int64s(), values.upper, at + kLanes / 2, count - kLanes / 2);
+  store_first(Int64s(), lower(values), at, count);
+  store_first(Int64s(), upper(values), at + lanes() / 2, count - lanes() / 2);
 }
 
 // Four vectors, saturated to bytes, in order.
-HWY_INLINE hn::Vec<Uint8s> narrow(Vector a, Vector b, Vector c, Vector d) {
+HWY_INLINE ByteVector narrow(Vector a, Vector b, Vector c, Vector d) {
   const hn::Repartition<int16_t, Int32s> int16s;
-  if constexpr (kIsX86 && kLanes > 4) {
+  if constexpr (kIsX86 && kMaxLanes > 4) {
     // x86 narrows each 128 bits separately. One shuffle at the end is cheaper than one after each step.
     const auto mixed =
         hn::ReorderDemote2To(Uint8s(), hn::ReorderDemote2To(int16s, a, b), hn::ReorderDemote2To(int16s, c, d));
     static constexpr int32_t kOrder[2][16] = {{0, 4, 1, 5, 2, 6, 3, 7},
                                               {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}};
     return hn::BitCast(Uint8s(),
-                       hn::TableLookupLanes(as_vector(mixed), hn::SetTableIndices(Int32s(), kOrder[kLanes / 16])));
+                       hn::TableLookupLanes(as_vector(mixed), hn::SetTableIndices(Int32s(), kOrder[kMaxLanes / 16])));
   }
   return hn::OrderedDemote2To(Uint8s(), hn::OrderedDemote2To(int16s, a, b), hn::OrderedDemote2To(int16s, c, d));
 }
@@ -103,24 +105,29 @@ HWY_INLINE void store_pieces(Tag tag, hn::Vec<Tag> bytes, int rows, Rows<uint8_t
   }
 }
 
+// Narrows four vectors at a time, and stores what `recode` makes of their bytes.
+template <int kRows, int kVectors, typename Recode>
+HWY_INLINE void store_bytes(Tile<kRows, kVectors>& tile, Rows<uint8_t> to, const Recode& recode) {
+  constexpr int kRowsAtOnce = 4 / kVectors;
+  const int64_t count = HWY_MIN(to.count, kVectors * lanes());
+  HWY_UNROLL(32)
+  for (int row = 0; row < kRows; row += kRowsAtOnce) {
+    const auto sum = [&](int i) NPU_INLINE_LAMBDA {
+      return tile(HWY_MIN(row + i * kRowsAtOnce / 4, kRows - 1), i % kVectors);
+    };
+    store_pieces<kRowsAtOnce>(Uint8s(), recode(narrow(sum(0), sum(1), sum(2), sum(3))), kRows - row,
+                              {to.first + row * to.pitch, to.pitch, count});
+  }
+}
+
 template <int kRows, int kVectors, typename Value, typename T>
-HWY_INLINE void store(const Tile<kRows, kVectors, Value>& tile, Rows<T> to) {
+HWY_INLINE void store(Tile<kRows, kVectors, Value>& tile, Rows<T> to) {
   if constexpr (sizeof(T) == 1 && kRows * kVectors > 1) {
-    constexpr int kRowsAtOnce = 4 / kVectors;
-    const int64_t count = HWY_MIN(to.count, kVectors * kLanes);
-    HWY_UNROLL(32)
-    for (int row = 0; row < kRows; row += kRowsAtOnce) {
-      const auto sum = [&](int i)
-                           HWY_ATTR { return tile.sums[HWY_MIN(row + i * kRowsAtOnce / 4, kRows - 1)][i % kVectors]; };
-      store_pieces<kRowsAtOnce>(Uint8s(), narrow(sum(0), sum(1), sum(2), sum(3)), kRows - row,
-                                {to.first + row * to.pitch, to.pitch, count});
-    }
+    store_bytes(tile, to, [](ByteVector bytes) NPU_INLINE_LAMBDA { return bytes; });
   } else {
-    HWY_UNROLL(32)
-    for (int i = 0; i < kRows * kVectors; ++i) {
-      const int column = i % kVectors * kLanes;
-      store(tile.sums[i / kVectors][i % kVectors], to.first + i / kVectors * to.pitch + column, to.count - column);
-    }
+    for_each_sum(tile, [&](Value& values, int row, int vector) NPU_INLINE_LAMBDA {
+      store(values, to.first + row * to.pitch + vector * lanes(), to.count - vector * lanes());
+    });
   }
 }
 

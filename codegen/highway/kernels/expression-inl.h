@@ -8,6 +8,8 @@
 //     float constant1 = task.number<float>(1);
 //     Floats operator()(Core core, Place at) const { return maximum(core, splat(constant1)); }
 //   };
+//
+// If the struct has a member `last_table`, each byte of its results is looked up there on the way to memory.
 #if defined(NPU_HIGHWAY_EXPRESSION_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef NPU_HIGHWAY_EXPRESSION_INL_H
 #undef NPU_HIGHWAY_EXPRESSION_INL_H
@@ -39,19 +41,47 @@ struct Frame {
   int64_t count;
 };
 
-template <int kRows, int kVectors, typename Core, typename Expression>
-HWY_INLINE void finish(const Tile<kRows, kVectors, Core>& tile, const Expression& expression, Frame frame) {
-  // One column at a time, and before any store, so that each column's constants are loaded once.
-  Tile<kRows, kVectors, decltype(expression(Core(), Place()))> results;
-  HWY_UNROLL(32)
-  for (int i = 0; i < kRows * kVectors; ++i) {
-    const int64_t row = frame.row + i % kRows;
-    const int64_t column = frame.column + i / kRows * kLanes;
-    results.sums[i % kRows][i / kRows] =
-        expression(tile.sums[i % kRows][i / kRows], Place{row, column, row * frame.columns + column});
+// `table` has 256 entries, and is aligned.
+HWY_INLINE ByteVector look_up(const uint8_t* table, ByteVector indices) {
+  const auto masked = [&](uint8_t mask) HWY_ATTR { return hn::And(indices, hn::Set(Uint8s(), mask)); };
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+  const auto in_half = hn::IndicesFromVec(Uint8s(), masked(127));
+  const auto from = [&](const uint8_t* half) HWY_ATTR {
+    return hn::TwoTablesLookupLanes(hn::Load(Uint8s(), half), hn::Load(Uint8s(), half + 64), in_half);
+  };
+  return hn::IfThenElse(hn::TestBit(indices, hn::Set(Uint8s(), 128)), from(table + 128), from(table));
+#else
+  ByteVector entries = indices;
+  ByteVector rows_to_go = masked(0xf0);
+  HWY_UNROLL(2)
+  for (int row = 0; row < 256; row += 16, rows_to_go = hn::Sub(rows_to_go, hn::Set(Uint8s(), 16))) {
+    const ByteVector in_row = hn::TableLookupBytes(hn::LoadDup128(Uint8s(), table + row), masked(0x0f));
+    entries = hn::IfThenElse(hn::Eq(rows_to_go, hn::Zero(Uint8s())), in_row, entries);
   }
-  auto* const first = expression.output + frame.row * frame.columns + frame.column;
-  store(results, Rows<hwy::RemovePtr<decltype(expression.output)>>{first, frame.columns, frame.count});
+  return entries;
+#endif
+}
+
+template <int kRows, int kVectors, typename Core, typename Expression>
+HWY_INLINE void finish(Tile<kRows, kVectors, Core>& tile, const Expression& expression, Frame frame) {
+  with_tile<kRows, kVectors, decltype(expression(tile(0), Place()))>([&](auto& results) NPU_INLINE_LAMBDA {
+    // One column at a time, and before any store, so that each column's constants are loaded once.
+    HWY_UNROLL(32)
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      const int64_t row = frame.row + i % kRows;
+      const int64_t column = frame.column + i / kRows * lanes();
+      results(i % kRows, i / kRows) =
+          expression(tile(i % kRows, i / kRows), Place{row, column, row * frame.columns + column});
+    }
+    const Rows<hwy::RemovePtr<decltype(expression.output)>> to = {
+        expression.output + frame.row * frame.columns + frame.column, frame.columns, frame.count};
+    if constexpr (requires { expression.last_table; }) {
+      store_bytes(results, to,
+                  [&](ByteVector bytes) NPU_INLINE_LAMBDA { return look_up(expression.last_table, bytes); });
+    } else {
+      store(results, to);
+    }
+  });
 }
 
 // The rest is what expressions call, besides the twins of scalar.h.
@@ -63,19 +93,14 @@ HWY_INLINE auto look_up(const T* table, int32_t last, Vector index) {
     return hn::GatherIndex(hn::Rebind<T, Int32s>(), table, index);
   } else {
     const Longs indices = to_i64(index);
-    return Longs{hn::GatherIndex(Int64s(), table, indices.lower), hn::GatherIndex(Int64s(), table, indices.upper)};
+    return join(hn::GatherIndex(Int64s(), table, lower(indices)), hn::GatherIndex(Int64s(), table, upper(indices)));
   }
 }
 
 // Only the low byte of the index counts.
 HWY_INLINE Vector look_up(const highway::ByteTable* table, Vector index) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
-  const auto in_half = hn::IndicesFromVec(Uint8s(), hn::BitCast(Uint8s(), hn::And(index, splat(127))));
-  const auto from = [&](const uint8_t* half) HWY_ATTR {
-    return as_vector(hn::TwoTablesLookupLanes(hn::Load(Uint8s(), half), hn::Load(Uint8s(), half + 64), in_half));
-  };
-  return hn::And(hn::IfThenElse(hn::TestBit(index, splat(128)), from(table->bytes + 128), from(table->bytes)),
-                 splat(255));
+  return hn::And(as_vector(look_up(table->bytes, hn::BitCast(Uint8s(), index))), splat(255));
 #else
   return hn::GatherIndex(Int32s(), table->words, hn::And(index, splat(255)));
 #endif
@@ -86,7 +111,7 @@ HWY_INLINE Vector look_up(const highway::ByteTable* table, Vector index) {
 template <bool kShiftsLeft, bool kSigned>
 HWY_INLINE Vector scale(Vector x, const highway::Scaling* groups, uint64_t column) {
   const highway::Scaling& group = groups[column / highway::kColumnGroup];
-  const uint64_t lane = kLanes == highway::kColumnGroup ? 0 : column % highway::kColumnGroup;
+  const uint64_t lane = kMinLanes == highway::kColumnGroup ? 0 : column % highway::kColumnGroup;
   const auto product = [&](Vector factors, const int64_t* multipliers, const int64_t* addends) HWY_ATTR {
     const Vector multiplier = as_vector(hn::Load(Int64s(), multipliers + lane / 2));
     return as_vector(hn::Add(hn::MulEven(factors, multiplier), hn::Load(Int64s(), addends + lane / 2)));
@@ -103,7 +128,7 @@ template <bool kShiftsLeft, bool kSigned, bool kMirrors>
 HWY_INLINE Vector scale_by_line(Vector x, const highway::Scaling* groups, uint64_t column) {
   if constexpr (!HWY_NATIVE_FMA) return scale<kShiftsLeft, kSigned>(x, groups, column);
   const highway::Scaling& group = groups[column / highway::kColumnGroup];
-  const uint64_t lane = kLanes == highway::kColumnGroup ? 0 : column % highway::kColumnGroup;
+  const uint64_t lane = kMinLanes == highway::kColumnGroup ? 0 : column % highway::kColumnGroup;
   const Floats input = to_f32(x);
   const Floats intercept = load(group.intercepts + lane);
   const Floats line =

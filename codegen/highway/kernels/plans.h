@@ -7,6 +7,25 @@
 
 namespace npu::highway {
 
+// A member of a group makes some rows. First its buffer drops those that are no longer needed, and so starts at `top`.
+struct Turn {
+  int64_t member;
+  int64_t dropped_rows;
+  int64_t top;
+  Range rows;
+};
+
+struct Member {
+  Step step;
+  Address buffer;  // The last member has none: its output is whole, and lies in the arena.
+  int64_t row_bytes;
+};
+
+struct Stripes {
+  List<Member> members;
+  List<List<Turn>> turns;  // For each part.
+};
+
 // Between one of the caller's buffers and the arena. Each byte is XORed with `flip`.
 struct Transfer {
   int64_t port;
@@ -44,6 +63,7 @@ struct Gather {
 struct Map {
   int64_t rows;
   int64_t columns;
+  int64_t rows_in_image_row;  // For a member of a group.
 };
 
 // The taps of one window that fall inside the input, along one axis.
@@ -92,12 +112,11 @@ struct Stretch {
 };
 
 struct Staging {
-  Address lines;  // Each part of the step has its own, `part_pitch` apart.
-  int64_t part_pitch;
+  Address lines;
   int64_t line_pitch;
-  List<int64_t>
-      line_rows;          // For each line, its first row, counted from where the band starts. Empty if none is staged.
-  int64_t lines_per_row;  // How many more lines one more row of results needs.
+  List<int64_t> line_rows;  // For each line, its first row, from where the band starts. Empty if none is staged.
+  int64_t lines_per_row;    // How many more lines one more row of results needs.
+  int64_t rows_reached;     // By the first row of results.
   int64_t row_taps;
   int64_t dilation;  // Between the rows that a line interleaves.
   List<Stretch> stretches;
@@ -121,6 +140,15 @@ struct Filters {
   int64_t image_pitch;  // 0 if all images have the same weights.
 };
 
+// Room in a part's own memory for a band and a strip as i16, which a CPU with no dot product of bytes needs.
+struct WideCopies {
+  int64_t reach;  // From a pixel's offset to the end of its last quad.
+  Address inputs;
+  Address pixel_offsets;
+  Address weights;
+  Address step_offsets;
+};
+
 // Its results are a matrix with a row for each pixel, and a column for each filter.
 struct Contraction {
   Address input;
@@ -137,6 +165,7 @@ struct Contraction {
   Staging staging;
   List<int64_t> pixel_offsets;  // For each pixel of a band.
   Filters filters;
+  WideCopies wide;
   List<int32_t> biases;  // What 32-bit sums start from.
 };
 
@@ -156,6 +185,40 @@ struct Depthwise {
   Address padding;  // A row of the zero point.
   Address weights;
   List<int32_t> biases;  // What 32-bit sums start from.
+};
+
+constexpr int kPatchSide = 4;  // In results, of which a transform makes a square.
+constexpr int kPointSide = 6;
+constexpr int kPoints = kPointSide * kPointSide;
+
+// A 3 x 3 convolution by winograd-inl.h. Patches are counted row by row, through all the images.
+struct Winograd {
+  Address input;
+  int64_t input_rows;
+  int64_t input_columns;
+  int64_t channels;
+  int64_t output_rows;
+  int64_t output_columns;
+  int64_t filters;
+  int64_t pad_above;
+  int64_t pad_left;
+  Address padding;  // A row of the zero point.
+  int64_t patch_rows;
+  int64_t patch_rows_in_image;
+  int64_t patches_in_row;
+  int64_t band_patches;
+  int64_t splits_filters;  // Whether the step's parts share out the blocks of filters, and not the rows of patches.
+  int64_t pairs;           // Of channels.
+  Address weights;         // i16 [block][point][pair][filter][2]
+  List<int32_t> biases;
+
+  // In the part's own memory. These pitches are in elements.
+  Address lines;  // i16 [6][column][channel]
+  int64_t line_pitch;
+  Address factors;  // i16 [point][channel / 16][patch][channel % 16]
+  int64_t group_pitch;
+  int64_t point_pitch;
+  Address sums;  // i32 [patch][point][filter]
 };
 
 // An exact rescale of 16 columns, with all that does not depend on x worked out:

@@ -17,7 +17,15 @@ constexpr int64_t kAlignment = 64;
 constexpr int64_t kSlackBytes = 2048;
 constexpr int64_t kColumnGroup = 16;  // The most lanes that a vector has.
 
-enum class Space : int64_t { Constants, Arena, State };
+// Each part of a step has memory of its `Own`, which thus stays in one core's cache. While a group of operators runs in
+// stripes, the output of its member i is the space `Rolling` + i: it holds only the rows that are still needed.
+enum class Space : int64_t { Constants, Arena, State, Own, Rolling };
+
+constexpr int kMaxRolling = 12;
+
+constexpr Space rolling_space(int64_t member) {
+  return static_cast<Space>(static_cast<int64_t>(Space::Rolling) + member);
+}
 
 struct Address {
   Space space;
@@ -39,7 +47,6 @@ struct Argument {
   int64_t number;
 };
 
-// The constants start with the offset of the first of these.
 struct Step {
   int64_t kernel;
   int64_t parts;  // They can run in any order, or at once.
@@ -47,9 +54,26 @@ struct Step {
   List<Argument> arguments;
 };
 
+// The constants start with this.
+struct Header {
+  List<Step> steps;
+  int64_t own_offset;  // Of the first part's own memory, in the arena.
+  int64_t own_bytes;
+};
+
+struct Range {
+  int64_t begin;
+  int64_t end;
+
+  Range operator*(int64_t factor) const { return {begin * factor, end * factor}; }
+};
+
 // Must call `work(context, part)` for each part from 0 to `parts`, on any threads, and return when all are done.
 using Work = void(void* context, int part);
 using Spread = void(void* pool, Work* work, void* context, int parts);
+
+// Is shown the bytes of a rolling space that a turn has just made.
+using Watch = void(void* watcher, Space space, const uint8_t* origin, Range bytes);
 
 // One run of a program. Each of the three spaces starts on a `kAlignment` boundary.
 struct Job {
@@ -58,11 +82,8 @@ struct Job {
   void* const* outputs;
   Spread* spread;  // If null, the caller's thread does everything.
   void* pool;
-};
-
-struct Range {
-  int64_t begin;
-  int64_t end;
+  Watch* watch = nullptr;
+  void* watcher = nullptr;
 };
 
 struct Share {
@@ -70,15 +91,23 @@ struct Share {
   Range inner;
 };
 
+struct Task;
+using Kernel = void(const Task& task);
+
 // One part of one step, as its kernel sees it.
 struct Task {
   const Job& job;
+  Kernel* const* kernels;
+  uint8_t** spaces;
   const Step& step;
   int64_t part;
+  const Range* turn = nullptr;  // If the step is a member of a group, the rows to make now.
+
+  void run() const { kernels[step.kernel](*this); }
 
   template <typename T = uint8_t>
   T* at(Address address) const {
-    return reinterpret_cast<T*>(job.spaces[static_cast<int>(address.space)] + address.offset);
+    return reinterpret_cast<T*>(spaces[static_cast<int>(address.space)] + address.offset);
   }
 
   template <typename T>
@@ -108,8 +137,10 @@ struct Task {
     return step.parts == 1 ? Range{0, count} : Range{count * part / step.parts, count * (part + 1) / step.parts};
   }
 
-  // The same of two nested loops. The outer one is split if its shares come out about even.
+  // The same of two nested loops. The outer one is split if its shares come out about even. In a turn, the inner one
+  // is over the rows.
   Share share(int64_t outer, int64_t inner) const {
+    if (turn != nullptr) return {{0, outer}, *turn};
     const bool splits_outer = outer >= 4 * step.parts || outer >= inner || outer == step.parts;
     return splits_outer ? Share{share(outer), {0, inner}} : Share{{0, outer}, share(inner)};
   }

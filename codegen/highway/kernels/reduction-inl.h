@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 #include <hwy/highway.h>
 
@@ -57,13 +58,20 @@ struct Maximum {
 
 template <int kVectors, typename Expression>
 void map(const Task& task) {
-  constexpr int64_t kWidth = kVectors * kLanes;
+  const int64_t width = kVectors * lanes();
   const auto plan = task.plan<highway::Map>();
   const Expression expression = {task};
-  const auto [rows, tiles] = task.share(plan.rows, (plan.columns + kWidth - 1) / kWidth);
+  const int64_t tiles_in_row = (plan.columns + width - 1) / width;
+  const auto [rows, tiles] = task.turn == nullptr
+                                 ? task.share(plan.rows, tiles_in_row)
+                                 : highway::Share{*task.turn * plan.rows_in_image_row, {0, tiles_in_row}};
   for (int64_t row = rows.begin; row < rows.end; ++row) {
-    for (int64_t column = tiles.begin * kWidth; column < tiles.end * kWidth; column += kWidth) {
-      finish(zero_tile<int32_t, 1, kVectors>(), expression, {row, column, plan.columns, plan.columns - column});
+    for (int64_t column = tiles.begin * width; column < tiles.end * width; column += width) {
+      const Frame frame = {row, column, plan.columns, plan.columns - column};
+      with_tile<1, kVectors>([&](auto& no_core) NPU_INLINE_LAMBDA {
+        fill(no_core, 0);
+        finish(no_core, expression, frame);
+      });
     }
   }
 }
@@ -76,25 +84,41 @@ struct Window {
   int64_t column_pitch;
 };
 
-template <typename Reducer, typename Number, int kVectors, typename Input>
-HWY_INLINE auto reduce_window(const Input* corner, Window window, int64_t input_offset) {
-  Tile<1, kVectors, decltype(load(corner))> tile;
-  auto& results = tile.sums[0];
-  HWY_UNROLL(4)
-  for (int i = 0; i < kVectors; ++i) results[i] = splat(Reducer::template kOfNothing<Number>);
+// A minimum or a maximum of bytes is a byte, so four vectors' worth are taken at once. The window is not empty.
+template <typename Reducer>
+HWY_INLINE void reduce_bytes(const uint8_t* corner, Window window, uint8_t* results) {
+  ByteVector bytes = hn::LoadU(Uint8s(), corner);
+  for (int64_t y = 0; y < window.rows; ++y) {
+    for (int64_t x = 0; x < window.columns; ++x) {
+      const ByteVector tap = hn::LoadU(Uint8s(), corner + y * window.row_pitch + x * window.column_pitch);
+      bytes = hwy::IsSame<Reducer, Maximum>() ? hn::Max(bytes, tap) : hn::Min(bytes, tap);
+    }
+  }
+  hn::Store(bytes, Uint8s(), results);
+}
+
+template <typename Reducer, typename Number, int kVectors, typename Value, typename Input>
+HWY_INLINE void reduce_window(Tile<1, kVectors, Value>& tile, const Input* corner, Window window,
+                              int64_t input_offset) {
+  alignas(highway::kAlignment) [[maybe_unused]] Input reduced[4 * kMaxLanes];
+  if constexpr (sizeof(Input) == 1 && kVectors > 1 && !hwy::IsSame<Reducer, Sum>()) {
+    if (window.rows * window.columns > 1) {
+      reduce_bytes<Reducer>(std::exchange(corner, reduced), window, reduced);
+      window.rows = window.columns = 1;
+    }
+  }
+  fill(tile, Reducer::template kOfNothing<Number>);
   for (int64_t y = 0; y < window.rows; ++y) {
     for (int64_t x = 0; x < window.columns; ++x) {
       const Input* const tap = corner + y * window.row_pitch + x * window.column_pitch;
-      HWY_UNROLL(4)
-      for (int i = 0; i < kVectors; ++i) results[i] = Reducer::combine(results[i], load(tap + i * kLanes));
+      for_each_sum(tile, [&](Value& result, int, int i)
+                             NPU_INLINE_LAMBDA { result = Reducer::combine(result, load(tap + i * lanes())); });
     }
   }
   if constexpr (sizeof(Input) == 1) {
     const Vector offset = splat(static_cast<int32_t>(input_offset * Reducer::offsets(window.rows * window.columns)));
-    HWY_UNROLL(4)
-    for (int i = 0; i < kVectors; ++i) results[i] = add(results[i], offset);
+    for_each_sum(tile, [&](Value& result, int, int) NPU_INLINE_LAMBDA { result = add(result, offset); });
   }
-  return tile;
 }
 
 // `Number` is the type of one lane.
@@ -115,10 +139,12 @@ void pool(const Task& task) {
         const highway::Taps across = column_taps[column];
         const Window window = {down.count, plan.rows.dilation * pitch, across.count,
                                plan.columns.dilation * plan.channels};
-        for (int64_t channel = 0; channel < plan.channels; channel += kVectors * kLanes) {
+        for (int64_t channel = 0; channel < plan.channels; channel += kVectors * lanes()) {
           const Input* const corner = top + across.first * plan.channels + channel;
-          finish(reduce_window<Reducer, Number, kVectors>(corner, window, plan.input_offset), expression,
-                 {pixel, channel, plan.channels, plan.channels - channel});
+          with_tile<1, kVectors, decltype(load(corner))>([&](auto& tile) NPU_INLINE_LAMBDA {
+            reduce_window<Reducer, Number>(tile, corner, window, plan.input_offset);
+            finish(tile, expression, {pixel, channel, plan.channels, plan.channels - channel});
+          });
         }
       }
     }
@@ -132,17 +158,20 @@ void reduce_runs(const Task& task) {
   const Expression expression = {task};
   const Vector nothing = splat(Reducer::template kOfNothing<int32_t>);
   const Vector offset = splat(static_cast<int32_t>(plan.input_offset * Reducer::offsets(plan.length)));
-  const int64_t last = (plan.length - 1) / kLanes * kLanes;
-  const Range groups = task.share((plan.count + kLanes - 1) / kLanes);
-  for (int64_t first = groups.begin * kLanes; first < groups.end * kLanes; first += kLanes) {
-    int32_t results[kLanes] = {};
-    for (int64_t run = first; run < HWY_MIN(first + kLanes, plan.count); ++run) {
+  const int64_t last = (plan.length - 1) / lanes() * lanes();
+  const Range groups = task.share((plan.count + lanes() - 1) / lanes());
+  for (int64_t first = groups.begin * lanes(); first < groups.end * lanes(); first += lanes()) {
+    int32_t results[kMaxLanes] = {};
+    for (int64_t run = first; run < HWY_MIN(first + lanes(), plan.count); ++run) {
       const Input* const input = task.at<Input>(plan.input) + run * plan.length;
       Vector result = hn::IfThenElse(hn::FirstN(Int32s(), plan.length - last), load(input + last), nothing);
-      for (int64_t i = 0; i < last; i += kLanes) result = Reducer::combine(result, load(input + i));
+      for (int64_t i = 0; i < last; i += lanes()) result = Reducer::combine(result, load(input + i));
       results[run - first] = Reducer::of_lanes(result);
     }
-    finish(Tile<1, 1>{{{add(load(results), offset)}}}, expression, {0, first, plan.count, plan.count - first});
+    with_tile<1, 1>([&](auto& tile) NPU_INLINE_LAMBDA {
+      tile(0) = add(load(results), offset);
+      finish(tile, expression, {0, first, plan.count, plan.count - first});
+    });
   }
 }
 

@@ -4,9 +4,10 @@
 #include <bit>
 #include <cfenv>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 
-#include "codegen/highway/kernels/program.h"
+#include "codegen/highway/kernels/plans.h"
 
 namespace npu::highway {
 
@@ -35,31 +36,57 @@ class StandardFloats {
   std::fenv_t saved_ = {};
 };
 
-using Kernel = void(const Task& task);
+// The kernel of a group: its members take turns, each making the next few rows of its output.
+inline void take_turns(const Task& task) {
+  const auto& plan = task.plan<Stripes>();
+  const List<Turn> turns = task.at(plan.turns)[task.part];
+  for (const Turn* turn = task.at(turns); turn < task.at(turns) + turns.size; ++turn) {
+    const auto& [step, buffer, row_bytes] = task.at(plan.members)[turn->member];
+    const Space space = rolling_space(turn->member);
+    uint8_t* const top = task.at(buffer);
+    if (turn->dropped_rows > 0) {
+      std::memmove(top, top + turn->dropped_rows * row_bytes, (turn->rows.begin - turn->top) * row_bytes);
+    }
+    task.spaces[static_cast<int>(space)] = top - turn->top * row_bytes;
+    if (turn->rows.begin == turn->rows.end) continue;
+    Task{task.job, task.kernels, task.spaces, step, task.part, &turn->rows}.run();
+    if (task.job.watch != nullptr && turn->member + 1 < plan.members.size) {
+      task.job.watch(task.job.watcher, space, task.at({space, 0}), turn->rows * row_bytes);
+    }
+  }
+}
 
-inline void spread_step(const Job& job, const Step& step, Kernel* kernel) {
-  struct Context {
+inline const Header& header_of(const Job& job) { return *reinterpret_cast<const Header*>(job.spaces[0]); }
+
+inline void run_part(const Job& job, Kernel* const* kernels, const Step& step, int64_t part) {
+  const auto [constants, arena, state] = job.spaces;
+  uint8_t* const own = arena + header_of(job).own_offset + part * header_of(job).own_bytes;
+  uint8_t* spaces[static_cast<int>(rolling_space(kMaxRolling))] = {constants, arena, state, own};
+  Task{job, kernels, spaces, step, part}.run();
+}
+
+inline void spread_step(const Job& job, Kernel* const* kernels, const Step& step) {
+  struct alignas(kAlignment) Context {
     Job job;  // A copy, so that another core fetches all that it needs at once.
+    Kernel* const* kernels;
     const Step& step;
-    Kernel* kernel;
-  } context = {job, step, kernel};
+  } context = {job, kernels, step};
   const auto work = [](void* pointer, int part) {
     const StandardFloats floats;
     const Context& shared = *static_cast<Context*>(pointer);
-    shared.kernel({shared.job, shared.step, part});
+    run_part(shared.job, shared.kernels, shared.step, part);
   };
   job.spread(job.pool, work, &context, static_cast<int>(step.parts));
 }
 
 inline void run_steps(const Job& job, Range range, Kernel* const* kernels) {
   const StandardFloats floats;
-  const uint8_t* const constants = job.spaces[static_cast<int>(Space::Constants)];
-  const auto* const steps = reinterpret_cast<const Step*>(constants + *reinterpret_cast<const int64_t*>(constants));
+  const auto* const steps = reinterpret_cast<const Step*>(job.spaces[0] + header_of(job).steps.offset);
   for (const Step* step = steps + range.begin; step < steps + range.end; ++step) {
     if (step->parts > 1 && job.spread != nullptr) {
-      spread_step(job, *step, kernels[step->kernel]);
+      spread_step(job, kernels, *step);
     } else {
-      for (int64_t part = 0; part < step->parts; ++part) kernels[step->kernel]({job, *step, part});
+      for (int64_t part = 0; part < step->parts; ++part) run_part(job, kernels, *step, part);
     }
   }
 }

@@ -27,11 +27,13 @@ HWY_BEFORE_NAMESPACE();
 namespace npu::simd::HWY_NAMESPACE {
 
 // Highway interleaves within each 128 bits. Dealing a row's quads out to those blocks first keeps the results in order.
-HWY_INLINE hn::Vec<Uint8s> load_dealt(const uint8_t* at) {
+HWY_INLINE ByteVector load_dealt(const uint8_t* at) {
   const Vector lane = hn::Iota(Int32s(), 0);
-  const Vector order = add(multiply(hn::And(lane, splat(3)), splat(kLanes / 4)), hn::ShiftRight<2>(lane));
+  const Vector order =
+      add(multiply(hn::And(lane, splat(3)), splat(static_cast<int32_t>(lanes() / 4))), hn::ShiftRight<2>(lane));
   const Vector quads = as_vector(hn::LoadU(Uint8s(), at));
-  return hn::BitCast(Uint8s(), kLanes == 4 ? quads : hn::TableLookupLanes(quads, hn::IndicesFromVec(Int32s(), order)));
+  return hn::BitCast(Uint8s(),
+                     kMaxLanes == 4 ? quads : hn::TableLookupLanes(quads, hn::IndicesFromVec(Int32s(), order)));
 }
 
 // Turns a vector from each of `kRows` rows into one vector of a line, two of 16-bit pairs, or four of quads of bytes.
@@ -40,7 +42,7 @@ HWY_INLINE void interleave(const uint8_t* const (&rows)[kRows], int64_t offset, 
   const hn::Repartition<uint16_t, Int32s> pairs;
   const auto store_two = [](auto first, auto second, uint8_t* at) HWY_ATTR {
     hn::StoreU(hn::BitCast(Uint8s(), first), Uint8s(), at);
-    hn::StoreU(hn::BitCast(Uint8s(), second), Uint8s(), at + kVectorBytes);
+    hn::StoreU(hn::BitCast(Uint8s(), second), Uint8s(), at + vector_bytes());
   };
   if constexpr (kRows == 1) {
     hn::StoreU(hn::LoadU(Uint8s(), rows[0] + offset), Uint8s(), line);
@@ -49,7 +51,7 @@ HWY_INLINE void interleave(const uint8_t* const (&rows)[kRows], int64_t offset, 
     const auto b = hn::BitCast(pairs, hn::LoadU(Uint8s(), rows[1] + offset));
     store_two(hn::InterleaveWholeLower(pairs, a, b), hn::InterleaveWholeUpper(pairs, a, b), line);
   } else {
-    const auto store_quads = [&](hn::Vec<Uint8s> ab, hn::Vec<Uint8s> cd, uint8_t* at) HWY_ATTR {
+    const auto store_quads = [&](ByteVector ab, ByteVector cd, uint8_t* at) HWY_ATTR {
       store_two(hn::InterleaveLower(pairs, hn::BitCast(pairs, ab), hn::BitCast(pairs, cd)),
                 hn::InterleaveUpper(pairs, hn::BitCast(pairs, ab), hn::BitCast(pairs, cd)), at);
     };
@@ -58,7 +60,7 @@ HWY_INLINE void interleave(const uint8_t* const (&rows)[kRows], int64_t offset, 
     const auto c = load_dealt(rows[2] + offset);
     const auto d = load_dealt(rows[kRows - 1] + offset);
     store_quads(hn::InterleaveLower(Uint8s(), a, b), hn::InterleaveLower(Uint8s(), c, d), line);
-    store_quads(hn::InterleaveUpper(Uint8s(), a, b), hn::InterleaveUpper(Uint8s(), c, d), line + 2 * kVectorBytes);
+    store_quads(hn::InterleaveUpper(Uint8s(), a, b), hn::InterleaveUpper(Uint8s(), c, d), line + 2 * vector_bytes());
   }
 }
 
@@ -73,23 +75,26 @@ HWY_NOINLINE const uint8_t* stage(const Task& task, const uint8_t* image, Range 
   const highway::Stretch* const stretches = task.at(staging.stretches);
   const uint8_t* const padding_row = task.at(staging.padding);
   const auto padding = hn::Set(Uint8s(), padding_row[0]);
-  uint8_t* const lines = task.at(staging.lines) + task.part * staging.part_pitch;
+  uint8_t* const lines = task.at(staging.lines);
   const int64_t missing_rows = plan.band_rows - (results.end - results.begin);
+
+  // A quad may reach past the window's last row, to one that no turn has made.
+  const int64_t end_row = HWY_MIN(plan.input_rows, (results.end - 1) * plan.stride + staging.rows_reached);
 
   for (int64_t line = 0; line < staging.line_rows.size - missing_rows * staging.lines_per_row; ++line) {
     const uint8_t* rows[kRows];
     HWY_UNROLL(4)
     for (int i = 0; i < kRows; ++i) {
       const int64_t row = results.begin * plan.stride + line_rows[line] + i * staging.dilation;
-      rows[i] = 0 <= row && row < plan.input_rows ? image + row * plan.input_pitch : padding_row;
+      rows[i] = 0 <= row && row < end_row ? image + row * plan.input_pitch : padding_row;
     }
     uint8_t* to = lines + line * staging.line_pitch;
     for (int64_t stretch = 0; stretch < staging.stretches.size; ++stretch) {
       const auto [source, bytes] = stretches[stretch];
       if (source < 0) {
-        for (int64_t i = 0; i < kGrowth * bytes; i += kVectorBytes) hn::StoreU(padding, Uint8s(), to + i);
+        for (int64_t i = 0; i < kGrowth * bytes; i += vector_bytes()) hn::StoreU(padding, Uint8s(), to + i);
       } else {
-        for (int64_t i = 0; i < bytes; i += kVectorBytes) interleave(rows, source + i, to + kGrowth * i);
+        for (int64_t i = 0; i < bytes; i += vector_bytes()) interleave(rows, source + i, to + kGrowth * i);
       }
       to += kGrowth * bytes;
     }

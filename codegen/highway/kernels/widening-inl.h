@@ -22,7 +22,7 @@ void widen(const Task& task) {
   const From* const from = task.at<From>(plan.from);
   To* const to = task.at<To>(plan.to);
   const Range elements = task.share(plan.batch * plan.rows * plan.columns);
-  for (int64_t i = elements.begin; i < elements.end; i += kLanes) {
+  for (int64_t i = elements.begin; i < elements.end; i += lanes()) {
     auto values = load(from + i);
     if constexpr (sizeof(From) == 1) values = subtract(values, splat(static_cast<int32_t>(plan.zero)));
     store(values, to + i, elements.end - i);
@@ -40,7 +40,7 @@ inline void pair_rows(const Task& task) {
       const uint8_t* const upper = task.at(plan.from) + (image * plan.rows + 2 * pair) * plan.columns;
       int32_t* const to = task.at<int32_t>(plan.to) + (image * pairs + pair) * plan.columns;
       const bool is_alone = 2 * pair + 1 == plan.rows;
-      for (int64_t i = 0; i < plan.columns; i += kLanes) {
+      for (int64_t i = 0; i < plan.columns; i += lanes()) {
         const Vector low = hn::And(subtract(load(upper + i), zero), splat(0xffff));
         const Vector high = is_alone ? splat(0) : hn::ShiftLeft<16>(subtract(load(upper + plan.columns + i), zero));
         store(hn::Or(low, high), to + i, plan.columns - i);

@@ -1,30 +1,48 @@
 #include "runtime/host/runner.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <map>
 #include <thread>
 #include <utility>
+
+#include <llvm/ADT/STLExtras.h>
 
 #include "codegen/highway/memory.h"
 #include "codegen/highway/source.h"
 #include "runtime/host/highway/host_compiler.h"
 #include "runtime/host/highway/team.h"
+#include "support/base/pages.h"
 
 namespace npu::runtime {
 namespace {
 
+// A large one lies in huge pages, which also spread it evenly over the sets of a physically indexed cache.
 class AlignedBytes {
  public:
-  explicit AlignedBytes(int64_t count) : lines_(ceil_div(count, highway::kAlignment)) {}
+  explicit AlignedBytes(int64_t count) {
+    const int64_t unit = count >= int64_t{kHugePageBytes / 8} ? kHugePageBytes : highway::kAlignment;
+    const int64_t size = round_up(count + 1, unit);
+    bytes_.reset(static_cast<uint8_t*>(std::aligned_alloc(unit, size)));
+    if (!bytes_) throw std::bad_alloc();
+    prefer_huge_pages(data(), size);
+    std::fill_n(data(), count, 0);
+  }
 
-  uint8_t* data() { return reinterpret_cast<uint8_t*>(lines_.data()); }
+  uint8_t* data() { return bytes_.get(); }
 
  private:
-  struct alignas(highway::kAlignment) Line {
-    uint8_t bytes[highway::kAlignment];
-  };
-
-  std::vector<Line> lines_;
+  std::unique_ptr<uint8_t, llvm::FreeDeleter> bytes_;
 };
+
+// The latest group's tensors that rolled, put together again.
+using Rolled = std::map<highway::Space, Bytes>;
+
+void keep_rows(void* rolled, highway::Space space, const uint8_t* origin, highway::Range bytes) {
+  Bytes& whole = (*static_cast<Rolled*>(rolled))[space];
+  whole.resize(std::max(std::ssize(whole), bytes.end));
+  std::copy(origin + bytes.begin, origin + bytes.end, whole.begin() + bytes.begin);
+}
 
 class HighwayRunner : public Runner {
  public:
@@ -62,13 +80,18 @@ class HighwayRunner : public Runner {
   void watch(const Batch& inputs, Batch& outputs, const Watcher& watcher) override {
     prepare(1);
     for (int64_t sample = 0; sample < inputs.samples; ++sample) {
-      const highway::Job job = with_team(make_job(workers_[0], inputs, outputs, sample));
+      Rolled rolled;
+      highway::Job job = make_job(workers_[0], inputs, outputs, sample);
+      job.watch = keep_rows;
+      job.watcher = &rolled;
       int64_t done = 0;
       for (const auto& [steps, tensor, address] : program_.milestones) {
         run_(job, {std::exchange(done, steps), steps});
         const TensorType& type = graph_[tensor].type;
-        const ByteSpan stored(workers_[0].arena.data() + address.offset, type.bytes());
-        watcher({tensor, sample, highway::toggle_storage(type.element, stored)});
+        const uint8_t* space =
+            address.space == highway::Space::Arena ? workers_[0].arena.data() : rolled[address.space].data();
+        watcher(
+            {tensor, sample, highway::toggle_storage(type.element, ByteSpan(space + address.offset, type.bytes()))});
       }
       run_(job, {done, program_.steps});
     }

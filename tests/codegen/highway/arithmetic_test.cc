@@ -26,7 +26,7 @@ using ir::Opcode;
 using ir::Value;
 
 // Here every lane's values travel as the IR keeps them.
-Vector as_i32(Longs values) { return hn::ConcatEven(Int32s(), as_vector(values.upper), as_vector(values.lower)); }
+Vector as_i32(Longs values) { return hn::ConcatEven(Int32s(), as_vector(upper(values)), as_vector(lower(values))); }
 Floats as_f32(Longs values) { return from_bits(as_i32(values)); }
 Longs as_values(Longs x) { return x; }
 Longs as_values(Vector x) { return to_i64(x); }

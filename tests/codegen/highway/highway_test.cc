@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <deque>
+#include <map>
 
 #include <llvm/Support/Program.h>
 #include <sys/mman.h>
@@ -27,8 +28,10 @@ uint64_t seed() { return 1 + doctest::getContextOptions()->rand_seed; }
 
 // One graph, because most of a compile goes on reading Highway's headers.
 Case every_case() {
-  std::vector<Case> cases = {merge(rescale_cases(seed())), merge(tiling_cases(seed())), merge(table_cases(seed())),
-                             merge(addition_cases(seed())), longest_sum_case()};
+  std::vector<Case> cases = {merge(rescale_cases(seed())),  merge(tiling_cases(seed())),
+                             merge(table_cases(seed())),    merge(addition_cases(seed())),
+                             merge(winograd_cases(seed())), merge(winograd_limit_cases()),
+                             merge(pooling_cases(seed())),  longest_sum_case()};
   for (const std::string& name : sweep_names()) cases.push_back(merge(sweep(name, seed())));
   return merge(cases);
 }
@@ -82,26 +85,62 @@ void run_backwards(void* /*pool*/, highway::Work* work, void* context, int parts
 }
 
 // A part that stored outside its share would spoil one that came before it.
+std::string difference_in_parts(const Case& test, const ir::Graph& graph, int threads) {
+  const highway::Program program = highway::generate(graph, threads);
+  const runtime::SharedObject code(runtime::compile_for_host(highway::loadable_source(program)));
+  MESSAGE(std::string(code.function<highway::TargetFunction>(highway::kTargetSymbol)()));
+  const Fenced constants(program.constants);
+  const Fenced arena(Bytes(program.arena_bytes, 0xa5));
+  const Fenced state(program.initial_state);
+  const Batch outputs = run_fenced(graph, test.inputs, [&](const void* const* from, void* const* to) {
+    const highway::Job job = {
+        {constants.bytes().data(), arena.bytes().data(), state.bytes().data()}, from, to, run_backwards};
+    code.function<highway::RunFunction>(highway::kRunSymbol)(job, {0, program.steps});
+  });
+  return difference_from_reference(test, outputs);
+}
+
+bool uses(const Case& test, std::string_view code, int threads = 1) {
+  return highway::generate(test.graph, threads).model.find(code) != std::string::npos;
+}
+
 TEST_CASE("every case is exact, and stays inside its buffers, whole and in parts") {
   const Case test = every_case();
   const ir::Graph graph = optimize(test.graph);
-  const std::string source = highway::loadable_source(highway::generate(graph));
-  const runtime::SharedObject code(runtime::compile_for_host(source));
-  MESSAGE(std::string(code.function<highway::TargetFunction>(highway::kTargetSymbol)()));
-  for (const int threads : {1, 3}) {
-    INFO(threads, " threads");
-    const highway::Program program = highway::generate(graph, threads);
-    REQUIRE(highway::loadable_source(program) == source);
-    const Fenced constants(program.constants);
-    const Fenced arena(Bytes(program.arena_bytes, 0xa5));
-    const Fenced state(program.initial_state);
-    const Batch outputs = run_fenced(graph, test.inputs, [&](const void* const* from, void* const* to) {
-      const highway::Job job = {
-          {constants.bytes().data(), arena.bytes().data(), state.bytes().data()}, from, to, run_backwards};
-      code.function<highway::RunFunction>(highway::kRunSymbol)(job, {0, program.steps});
-    });
-    CHECK(difference_from_reference(test, outputs) == "");
+  CHECK(difference_in_parts(test, graph, 1) == "");
+  CHECK(difference_in_parts(test, graph, 3) == "");
+}
+
+TEST_CASE("every chain is exact in stripes") {
+  const std::vector<Case> chains = chain_cases(seed());
+  for (const Case& chain : chains) CHECK(uses(chain, "take_turns", 3));
+  const Case test = merge(chains);
+  CHECK(difference_in_parts(test, test.graph, 3) == "");
+}
+
+std::map<std::pair<ir::TensorId, int64_t>, Bytes> list_sightings(runtime::Runner& runner, const Case& test) {
+  std::map<std::pair<ir::TensorId, int64_t>, Bytes> sightings;
+  Batch outputs = make_outputs(test.graph.ports(test.graph.outputs), test.inputs);
+  runner.watch(test.inputs, outputs, [&](const runtime::Sighting& seen) {
+    if (std::ranges::count(test.graph.inputs, seen.tensor) > 0) return;
+    sightings[{seen.tensor, seen.sample}].assign(seen.bytes.begin(), seen.bytes.end());
+  });
+  return sightings;
+}
+
+TEST_CASE("a large tensor takes little memory, and can be watched all the same") {
+  const Case test = chain_cases(1).front();
+  CHECK(highway::generate(test.graph).arena_bytes < test.graph[test.graph.operators[0].output].type.bytes());
+  const auto expected = list_sightings(*runtime::make_reference_runner(test.graph, {}), test);
+  for (const int threads : {1, 2}) {
+    CHECK((list_sightings(*runtime::make_highway_runner(test.graph, {.threads = threads}), test) == expected));
   }
+}
+
+TEST_CASE("Winograd's transform is used up to its limits, and no further") {
+  for (const Case& test : winograd_cases(1)) CHECK_MESSAGE(uses(test, "winograd<"), test.name);
+  const std::vector<Case> limits = winograd_limit_cases();
+  for (size_t i = 0; i < limits.size(); ++i) CHECK(uses(limits[i], "winograd<") == (i < 2));
 }
 
 // Two samples become five, which all differ.
@@ -176,7 +215,7 @@ std::string filter_source(const ir::Graph& graph) {
   const auto sizes = [&](const std::vector<ir::TensorId>& ids) {
     return join(ids, ", ", [&](ir::TensorId id) { return std::to_string(graph[id].type.bytes()); });
   };
-  return highway::export_model(graph, "model").source + format(R"(
+  return highway::export_model(graph, "model", /*threads=*/3).source + format(R"(
 #include <cstdio>
 #include <vector>
 alignas(MODEL_ALIGNMENT) static char arena[MODEL_ARENA_BYTES], state[MODEL_STATE_BYTES];
@@ -191,12 +230,14 @@ int main() {{
     for (size_t i = 0; i < outputs.size(); ++i) std::fwrite(outputs[i], output_sizes[i], 1, stdout);
   }}
 }})",
-                                                               sizes(graph.inputs), sizes(graph.outputs));
+                                                                              sizes(graph.inputs),
+                                                                              sizes(graph.outputs));
 }
 
-// The soak names a script that builds the source it is given for another CPU, and runs it in an emulator.
+// The soak names a script that builds the source it is given for another CPU, and runs it in an emulator. It may do so
+// several times, on several lengths of vector.
 TEST_CASE("another CPU is exact too" * doctest::skip(std::getenv("NPU_CROSS_RUNNER") == nullptr)) {
-  const Case test = every_case();
+  const Case test = merge(std::vector{every_case(), merge(chain_cases(seed()))});
   const ir::Graph graph = optimize(test.graph);
   Bytes stream;
   for (int64_t sample = 0; sample < test.inputs.samples; ++sample) {
@@ -208,21 +249,23 @@ TEST_CASE("another CPU is exact too" * doctest::skip(std::getenv("NPU_CROSS_RUNN
   write_file("cross.in", stream);
   write_file("cross.out", "");
   const llvm::StringRef runner = std::getenv("NPU_CROSS_RUNNER");
-  REQUIRE(llvm::sys::ExecuteAndWait(runner, {runner, "cross.cc"}, std::nullopt,
-                                    {"cross.in", "cross.out", std::nullopt}) == 0);
+  REQUIRE(llvm::sys::ExecuteAndWait(runner, {runner, "cross.cc", "cross.in"}, std::nullopt,
+                                    {"", "cross.out", std::nullopt}) == 0);
 
   const FileContents written = read_file("cross.out");
   ByteSpan rest = written.bytes();
-  Batch outputs = make_outputs(graph.ports(graph.outputs), test.inputs);
-  for (int64_t sample = 0; sample < test.inputs.samples; ++sample) {
-    for (size_t port = 0; port < graph.outputs.size(); ++port) {
-      const std::span<uint8_t> output = outputs.sample(port, sample);
-      REQUIRE(rest.size() >= output.size());
-      std::ranges::copy(rest.first(output.size()), output.begin());
-      rest = rest.subspan(output.size());
+  for (int run = 0; run == 0 || !rest.empty(); ++run) {
+    Batch outputs = make_outputs(graph.ports(graph.outputs), test.inputs);
+    for (int64_t sample = 0; sample < test.inputs.samples; ++sample) {
+      for (size_t port = 0; port < graph.outputs.size(); ++port) {
+        const std::span<uint8_t> output = outputs.sample(port, sample);
+        REQUIRE(rest.size() >= output.size());
+        std::ranges::copy(rest.first(output.size()), output.begin());
+        rest = rest.subspan(output.size());
+      }
     }
+    CHECK_MESSAGE(difference_from_reference(test, outputs) == "", "run ", run);
   }
-  CHECK(difference_from_reference(test, outputs) == "");
 }
 
 // How many of the staircase's inputs the line gets wrong.
@@ -260,9 +303,7 @@ TEST_CASE("most rescales to a byte have a line, and a line is right for every in
 
 TEST_CASE("most additions of bytes have a plane") {
   const std::vector<Case> cases = addition_cases(1);
-  const auto has_plane = [](const Case& test) {
-    return highway::generate(test.graph).model.find("plane(") != std::string::npos;
-  };
+  const auto has_plane = [](const Case& test) { return uses(test, "plane("); };
   CHECK(std::ranges::count_if(cases, has_plane) > std::ssize(cases) / 2);
 }
 

@@ -1,5 +1,7 @@
 #include "tests/codegen/highway/sweeps.h"
 
+#include <utility>
+
 #include "support/base/format.h"
 #include "tests/codegen/case_maker.h"
 
@@ -8,10 +10,8 @@ namespace {
 
 using ir::Opcode;
 
-ir::View whole(const CaseMaker& make, ir::TensorId id) { return {id, make.shape(id)}; }
-
 ir::NodeId read(CaseMaker& make, ir::Operator& op, ir::TensorId id) {
-  op.sides.push_back(whole(make, id));
+  op.sides.push_back(make.whole(id));
   return op.expression.side(static_cast<int>(op.sides.size()) - 1, ir::lane_of(make.graph[id].type.element));
 }
 
@@ -19,10 +19,11 @@ ir::NodeId apply_constant(ir::Operator& op, Opcode opcode, ir::NodeId x, ir::Val
   return op.expression.apply(opcode, x, op.expression.constant(constant, op.expression[x].lane));
 }
 
-void emit(CaseMaker& make, ir::Operator op, ElementType type) {
-  op.sources = {make.fresh_name()};
-  op.output = make.graph.add({make.fresh_name(), {type, op.shape}});
-  make.output(make.graph.operators.emplace_back(std::move(op)).output);
+void emit(CaseMaker& make, ir::Operator op, ElementType type) { make.output(make.emit(std::move(op), type)); }
+
+// Makes a byte that every bit of `x` reaches.
+void scramble(ir::Operator& op, ir::NodeId x) {
+  apply_constant(op, Opcode::ShiftRight, apply_constant(op, Opcode::Multiply, x, 1640531527), 24);
 }
 
 // Multipliers with few bits set make ties common.
@@ -60,7 +61,7 @@ struct Layer {
   int64_t groups;
 };
 
-constexpr int kLayerCount = 18;
+constexpr int kLayerCount = 21;
 
 // Each layer has bytes, then floats, and then one of the two 16-bit types.
 ir::Operator start_layer(CaseMaker& make) {
@@ -71,6 +72,7 @@ ir::Operator start_layer(CaseMaker& make) {
       {{1, 67, 33, 48}, 17, 1, 1, 1},     {{1, 1, 1, 901}, 129, 1, 1, 1}, {{1, 9, 9, 24}, 48, 3, 1, 24},
       {{1, 12, 7, 40}, 42, 3, 1, 1},      {{1, 9, 8, 12}, 96, 3, 1, 2},   {{2, 31, 19, 40}, 40, 3, 1, 40},
       {{1, 17, 11, 33}, 33, 5, 1, 33},    {{1, 2, 3, 16}, 16, 5, 1, 16},  {{1, 15, 21, 20}, 20, 7, 2, 20},
+      {{1, 11, 14, 5}, 24, 5, 1, 1},      {{1, 6, 6, 50}, 37, 1, 1, 1},   {{1, 4, 6, 50}, 56, 1, 1, 1},
   };
   const Layer& layer = layers[make.index % kLayerCount];
   const ElementType types[] = {make.random.pick({ElementType::I8, ElementType::U8}), ElementType::F32,
@@ -84,8 +86,8 @@ ir::Operator start_layer(CaseMaker& make) {
   };
   const bool is_centred = byte_size(type) == 1 && layer.groups > 24;  // Then each weight fits an i8.
   const int32_t weight_zero = !is_centred ? any_zero(weight_type) : type == ElementType::U8 ? 128 : 0;
-  const ir::Contraction core = {whole(make, make.input({type, layer.input})),
-                                whole(make, make.constant({weight_type, weights})),
+  const ir::Contraction core = {make.whole(make.input({type, layer.input})),
+                                make.whole(make.constant({weight_type, weights})),
                                 axis,
                                 axis,
                                 layer.groups,
@@ -106,10 +108,93 @@ void tiling(CaseMaker& make) {
     return;
   }
   x = op.expression.apply(Opcode::Add, x, read(make, op, make.input({ElementType::I8, make.broadcast_from(op.shape)})));
-
-  // Every bit of a sum reaches the byte that is kept.
-  apply_constant(op, Opcode::ShiftRight, apply_constant(op, Opcode::Multiply, x, 1640531527), 24);
+  scramble(op, x);
   emit(make, std::move(op), ElementType::I8);
+}
+
+// A layer of i8 with square windows. Its expression is the core, so far.
+ir::Operator convolve(CaseMaker& make, ir::TensorId input, ir::TensorId weights, ir::WindowAxis axis, int32_t zero) {
+  const Shape& from = make.shape(input);
+  const auto extent = [&](int64_t of) { return (of + 2 * axis.pad_before - axis.reach()) / axis.stride + 1; };
+  const int64_t groups = from[3] / make.shape(weights)[3];
+  ir::Operator op = {.core = ir::Contraction{make.whole(input), make.whole(weights), axis, axis, groups, zero},
+                     .shape = {from[0], extent(from[1]), extent(from[2]), make.shape(weights)[0]}};
+  op.expression.core();
+  return op;
+}
+
+void winograd(CaseMaker& make) {
+  const std::pair<Shape, int64_t> layers[] = {{{1, 15, 31, 48}, 16}, {{2, 13, 13, 33}, 47}, {{1, 10, 10, 64}, 128},
+                                              {{1, 17, 46, 40}, 32}, {{1, 24, 22, 97}, 80}, {{3, 6, 6, 70}, 61}};
+  const auto& [shape, filters] = layers[make.index];
+  const ir::TensorId input = make.input({ElementType::I8, shape});
+  const ir::TensorId weights = make.constant({ElementType::I8, {filters, 3, 3, shape[3]}});
+  const auto zero = static_cast<int32_t>(make.any_value(ElementType::I8));
+  ir::Operator op = convolve(make, input, weights, {.taps = 3, .pad_before = (make.index + 1) % 3}, zero);
+  scramble(op, op.expression.result());
+  emit(make, std::move(op), ElementType::I8);
+}
+
+// All inputs are 254 or 255 above their zero point, and all weights are the same.
+void winograd_limit(CaseMaker& make) {
+  constexpr std::pair<int64_t, int64_t> kWeightsAndChannels[] = {{-128, 114}, {227, 64}, {-128, 115}, {228, 32}};
+  const auto [weight, channels] = kWeightsAndChannels[make.index];
+  ir::Operator highest = {.shape = {1, 8, 8, channels}};
+  apply_constant(highest, Opcode::Maximum, read(make, highest, make.input({ElementType::I8, highest.shape})), 126);
+  const ir::TensorId input = make.emit(std::move(highest), ElementType::I8);
+  const ir::TensorId weights =
+      make.constant({weight < 0 ? ElementType::I8 : ElementType::U8, {64, 3, 3, channels}}, {weight, weight});
+  emit(make, convolve(make, input, weights, {.taps = 3, .pad_before = 1}, -128), ElementType::I32);
+}
+
+// Half of the time `skip` is added to the results, if it has their shape.
+ir::TensorId end_link(CaseMaker& make, ir::Operator op, ir::TensorId skip) {
+  ir::NodeId x = op.expression.result();
+  if (make.shape(skip) == op.shape && make.random.one_in(2))
+    x = op.expression.apply(Opcode::Add, x, read(make, op, skip));
+  scramble(op, x);
+  return make.emit(std::move(op), ElementType::I8);
+}
+
+ir::Operator start_link(CaseMaker& make, ir::TensorId input, int kind) {
+  const Shape shape = make.shape(input);
+  const auto layer = [&](int64_t filters, int64_t depth, ir::WindowAxis axis) {
+    return convolve(make, input, make.constant({ElementType::I8, {filters, axis.taps, axis.taps, depth}}), axis, 5);
+  };
+  if (kind == 0) return layer(32, shape[3], {});
+  if (kind == 1) return layer(shape[3], 1, {3, 1, 1, 1});
+  if (kind == 2) return layer(shape[3], 1, {5, 2, 1, 2});
+  if (kind == 3) return layer(32, shape[3], {1, 2});
+  if (kind == 4) return layer(32, shape[3], {2, 1, 2, 1});
+  ir::Operator op = {.shape = shape};
+  if (kind == 5) {
+    op.core = ir::Pooling{make.whole(input), {3, 1, 1, 1}, {3, 1, 1, 1}, ir::Reducer::Sum};
+    op.expression.core();
+  } else {
+    const ir::NodeId gate = read(make, op, make.input({ElementType::I8, {1, 1, 1, shape[3]}}));
+    op.expression.apply(Opcode::Multiply, read(make, op, input), gate);
+  }
+  return op;
+}
+
+void chain(CaseMaker& make) {
+  const std::vector<int> chains[] = {{0, 2, 6}, {0, 1, 0, 1, 2, 0}, {1, 3, 4, 6, 0}, {0, 5, 6, 1, 0}, {4, 0, 2, 5, 3}};
+  const Shape shape = make.index == 0 ? Shape{1, 301, 192, 4} : Shape{1, make.random.between(41, 90), 32, 32};
+  ir::TensorId last = make.input({ElementType::I8, shape});
+  ir::TensorId before = last;
+  for (const int kind : chains[make.index])
+    before = std::exchange(last, end_link(make, start_link(make, last, kind), before));
+  make.output(last);
+}
+
+// Wide enough to be taken a vector of bytes at a time. The first windows of the second lie wholly in the padding.
+void byte_pooling(CaseMaker& make) {
+  const ir::TensorId input = make.input({make.index == 0 ? ElementType::I8 : ElementType::U8, {1, 9, 9, 125}});
+  const ir::WindowAxis axis = {3, 2, 1, 3 * make.index};
+  const ir::Reducer reducer = make.index == 0 ? ir::Reducer::Maximum : ir::Reducer::Minimum;
+  ir::Operator op = {.core = ir::Pooling{make.whole(input), axis, axis, reducer}, .shape = {1, 5, 5, 125}};
+  op.expression.core();
+  emit(make, std::move(op), ElementType::I32);
 }
 
 // A quantized addition, as TFLite's.
@@ -134,14 +219,19 @@ void addition(CaseMaker& make) {
   emit(make, std::move(op), ElementType::I8);
 }
 
-// Tables of bytes, with indices that start anywhere and may run past either end.
+// Tables of bytes, with indices that start anywhere and may run past either end. Half are not an expression's last
+// step.
 void byte_table(CaseMaker& make) {
   const ElementType type = make.index % 2 == 0 ? ElementType::I8 : ElementType::U8;
   ir::Operator op = {.shape = {3, 1000}};
-  ir::NodeId x = read(make, op, make.input({make.random.pick({ElementType::I8, ElementType::U8}), op.shape}));
+  ir::NodeId x =
+      read(make, op, make.input({make.random.pick({ElementType::I8, ElementType::U8, ElementType::I32}), op.shape}));
+  if (make.random.one_in(2))
+    x = op.expression.clamp(x, {make.random.pick({-128, -7}), make.random.pick({60, 127, 128})});
   x = apply_constant(op, Opcode::Add, x, make.random.pick({0, 128, 37, -90}));
-  op.sides.push_back(whole(make, make.constant({type, {make.random.pick({100, 256, 400})}})));
-  op.expression.table(1, x);
+  op.sides.push_back(make.whole(make.constant({type, {make.random.pick({100, 256, 400})}})));
+  x = op.expression.table(1, x);
+  if (make.index % 4 >= 2) op.expression.apply(Opcode::Add, x, read(make, op, make.input({type, op.shape})));
   emit(make, std::move(op), type);
 }
 
@@ -151,8 +241,8 @@ void longest_sum(CaseMaker& make) {
   ir::Operator lowest = {.shape = input};
   apply_constant(lowest, Opcode::Minimum, read(make, lowest, make.input({ElementType::I16, input})), INT16_MIN + 1);
   emit(make, std::move(lowest), ElementType::I16);
-  const ir::Contraction core = {whole(make, make.graph.outputs.back()),
-                                whole(make, make.constant({ElementType::U8, {3, 1, 1, input[3]}}, {255, 255}))};
+  const ir::Contraction core = {make.whole(make.graph.outputs.back()),
+                                make.whole(make.constant({ElementType::U8, {3, 1, 1, input[3]}}, {255, 255}))};
   ir::Operator op = {.core = core, .shape = {1, 1, 5, 3}};
   op.expression.core(ir::Lane::I64);
   emit(make, std::move(op), ElementType::I64);
@@ -172,7 +262,11 @@ std::vector<Case> make_cases(const Sweep& sweep, uint64_t seed) {
 
 std::vector<Case> rescale_cases(uint64_t seed) { return make_cases({"rescales", 144, rescale}, seed); }
 std::vector<Case> tiling_cases(uint64_t seed) { return make_cases({"tilings", 3 * kLayerCount, tiling}, seed); }
-std::vector<Case> table_cases(uint64_t seed) { return make_cases({"byte_tables", 12, byte_table}, seed); }
+std::vector<Case> winograd_cases(uint64_t seed) { return make_cases({"winograd", 6, winograd}, seed); }
+std::vector<Case> winograd_limit_cases() { return make_cases({"winograd_limits", 4, winograd_limit}, 1); }
+std::vector<Case> chain_cases(uint64_t seed) { return make_cases({"chains", 5, chain}, seed); }
+std::vector<Case> pooling_cases(uint64_t seed) { return make_cases({"byte_poolings", 2, byte_pooling}, seed); }
+std::vector<Case> table_cases(uint64_t seed) { return make_cases({"byte_tables", 24, byte_table}, seed); }
 std::vector<Case> addition_cases(uint64_t seed) { return make_cases({"additions", 12, addition}, seed); }
 Case longest_sum_case() { return make_cases({"longest_sum", 1, longest_sum}, 1).front(); }
 

@@ -13,6 +13,16 @@ std::vector<Case> rescale_cases(uint64_t seed);
 // Contractions large enough for several bands, with each type, every width of block, and merged pixels.
 std::vector<Case> tiling_cases(uint64_t seed);
 
+// Dense 3 x 3 layers that suit Winograd's transform, and the same with sums and weights on each side of its limits.
+std::vector<Case> winograd_cases(uint64_t seed);
+std::vector<Case> winograd_limit_cases();
+
+// Chains of layers that run in stripes on several threads. The first is so large that it does on one thread too.
+std::vector<Case> chain_cases(uint64_t seed);
+
+// Minima and maxima of many channels of bytes.
+std::vector<Case> pooling_cases(uint64_t seed);
+
 // Tables of bytes, which are looked up in registers.
 std::vector<Case> table_cases(uint64_t seed);
 
