@@ -62,10 +62,10 @@ void verify_lanes(const Graph& graph, const Operator& op, NodeId id) {
   }
   for (int i = 0; i < arity(node.opcode); ++i) {
     const Lane lane = op.expression[node.arguments[i]].lane;
-    if (node.opcode != Opcode::Convert) {
-      expect_lane(format("an argument of {} in", name(node.opcode)), id, lane, argument_lane(node, i));
-    } else if (lane == node.lane) {
-      fail("node {} converts {} to itself", id, name(lane));
+    if (node.opcode == Opcode::Convert) {
+      if (lane == node.lane) fail("node {} converts {} to itself", id, name(lane));
+    } else if (const Lane wanted = argument_lane(node, i); lane != wanted) {
+      fail("an argument of {} in node {} is {}, not {}", name(node.opcode), id, name(lane), name(wanted));
     }
   }
 }

@@ -111,15 +111,27 @@ bool overlap(const Piece& a, const Piece& b) {
   return true;
 }
 
+// Grows `box` until it holds the piece.
+void enclose(Piece& box, const Piece& piece) {
+  for (size_t axis = 0; axis < box.origin.size(); ++axis) {
+    const int64_t end = std::max(box.origin[axis] + box.extents[axis], piece.origin[axis] + piece.extents[axis]);
+    box.origin[axis] = std::min(box.origin[axis], piece.origin[axis]);
+    box.extents[axis] = end - box.origin[axis];
+  }
+}
+
 void verify_core(const Graph& graph, const Move& core, const Shape& results) {
   verify_core(graph, Map{}, results);
   if (core.pieces.size() > kMaxPieces) fail("it has {} pieces, and the limit is {}", core.pieces.size(), kMaxPieces);
   int64_t covered = 0;
+  Piece earlier;  // A box around the pieces so far. Each part of a concatenation lies outside it.
   for (size_t i = 0; i < core.pieces.size(); ++i) {
     with_context(format("piece {}", i), [&] { verify_piece(core.pieces[i], results); });
-    for (size_t j = 0; j < i; ++j) {
+    if (i == 0) earlier = core.pieces[0];
+    for (size_t j = 0; j < i && overlap(core.pieces[i], earlier); ++j) {
       if (overlap(core.pieces[i], core.pieces[j])) fail("pieces {} and {} overlap", j, i);
     }
+    enclose(earlier, core.pieces[i]);
     covered += element_count(core.pieces[i].extents);
   }
   if (covered != element_count(results)) fail("its pieces cover {} of {} elements", covered, element_count(results));

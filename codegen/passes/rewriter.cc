@@ -44,8 +44,7 @@ ir::View Rewriter::add(ir::Operator op, ElementType type, ir::TensorId beside, s
   op.output = add_tensor({type, op.shape}, beside, role);
   ir::View view = {op.output, op.shape};
   if (std::ranges::all_of(op.reads(), [&](const ir::View* read) { return graph_[read->tensor].constant != nullptr; })) {
-    Bytes bytes = reference::interpret(graph_, op, [&](ir::TensorId id) -> ByteSpan { return *graph_[id].constant; });
-    graph_.tensors[op.output].constant = std::make_shared<const Bytes>(std::move(bytes));
+    graph_.tensors[op.output].constant = reference::fold(graph_, op);
   } else {
     count_reads(op, 1);
     append(std::move(op));
@@ -84,15 +83,15 @@ void Rewriter::count_reads(const ir::Operator& op, int change) {
   }
 }
 
-void Rewriter::release(const ir::Operator& op) {
-  for (std::vector<const ir::Operator*> dropped = {&op}; !dropped.empty();) {
-    const ir::Operator& next = *dropped.back();
+void Rewriter::release(ir::Operator op) {
+  std::vector<ir::Operator> dropped;
+  for (dropped.push_back(std::move(op)); !dropped.empty();) {
+    const ir::Operator next = std::move(dropped.back());
     dropped.pop_back();
     count_reads(next, -1);
     for (const ir::View* view : next.reads()) {
       if (reads_[view->tensor] > 0 || makers_[view->tensor] < 0) continue;
-      dropped.push_back(maker(view->tensor));
-      makers_[view->tensor] = -1;
+      dropped.push_back(std::exchange(done_[std::exchange(makers_[view->tensor], -1)], {.output = view->tensor}));
     }
   }
 }

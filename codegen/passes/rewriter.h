@@ -37,7 +37,7 @@ class Rewriter {
   ir::View add(ir::Operator op, ElementType type, ir::TensorId beside, std::string_view role);
   ir::View add(Array constant, ir::TensorId beside, std::string_view role);
 
-  // Of the current operator, whose output stays.
+  // Of the current operator, whose output stays. The makers that only it needed are emptied.
   void replace(ir::Operator& op, ir::Operator replacement);
 
   // More would make each reader slow to match, and a chain of concatenations grow without end.
@@ -49,7 +49,7 @@ class Rewriter {
   ir::TensorId add_tensor(const TensorType& type, ir::TensorId beside, std::string_view role);
   void append(ir::Operator op);
   void count_reads(const ir::Operator& op, int change);
-  void release(const ir::Operator& op);
+  void release(ir::Operator op);
 
   ir::Graph& graph_;
   std::deque<ir::Operator> done_;

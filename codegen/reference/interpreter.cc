@@ -8,55 +8,104 @@
 namespace npu::reference {
 namespace {
 
-// The element of a side input that goes with a position of the results.
-int64_t broadcast_index(const Shape& at, const Shape& side) {
-  int64_t index = 0;
-  for (size_t axis = 0; axis < at.size(); ++axis) index = index * side[axis] + (side[axis] > 1 ? at[axis] : 0);
-  return index;
-}
+// Results that follow each other along the last axis.
+struct Run {
+  const Shape& row;  // Their position along the other axes.
+  int64_t column;    // Of the first, along the last axis,
+  int64_t index;     // and among all the results.
+  int64_t count;
+};
 
-// Replaces each of the core's results with the expression's.
-void apply_expression(const ir::Graph& graph, const ir::Operator& op, const Contents& contents, Values& results) {
-  std::vector<Values> sides;
-  sides.reserve(op.sides.size());
-  for (const ir::View& side : op.sides) sides.push_back(read_values(graph, side, contents));
+// Takes the expression over a run of results, one node after another.
+class Evaluator {
+ public:
+  static constexpr int64_t kLongestRun = 256;
 
-  Values nodes(op.expression.nodes.size());
-  Shape at(op.shape.size());
-  const auto evaluate = [&](const ir::Node& node, ir::Value core) {
-    const auto argument = [&](int i) { return i < arity(node.opcode) ? nodes[node.arguments[i]] : 0; };
+  Evaluator(const ir::Graph& graph, const ir::Operator& op, const Contents& contents)
+      : op_(op),
+        core_(compute_core(graph, op, contents)),
+        run_length_(std::min(op.shape.back(), kLongestRun)),
+        values_(op.expression.nodes.size() * run_length_) {
+    for (const ir::View& side : op.sides) sides_.push_back(elements_of(graph, side, contents));
+  }
+
+  const ir::Value* evaluate(const Run& run) {
+    for (ir::NodeId id = 0; id <= op_.expression.result(); ++id) evaluate(op_.expression[id], run, values_of(id));
+    return values_of(op_.expression.result());
+  }
+
+ private:
+  ir::Value* values_of(ir::NodeId id) { return &values_[id * run_length_]; }
+
+  void evaluate(const ir::Node& node, const Run& run, ir::Value* results) {
+    const auto fill = [&](const auto& result_at) {
+      for (int64_t i = 0; i < run.count; ++i) results[i] = result_at(i);
+    };
+    // An opcode ignores the arguments that it does not have.
+    const auto argument = [&](int index) {
+      return index < arity(node.opcode) ? values_of(node.arguments[index]) : results;
+    };
+    const ir::Value* a = argument(0);
+    const ir::Value* b = argument(1);
+    const ir::Value* c = argument(2);
     switch (node.opcode) {
       case ir::Opcode::Core:
-        return core;
-      case ir::Opcode::Side:
-        return sides[node.value][broadcast_index(at, op.sides[node.value].shape)];
+        return fill([&](int64_t i) { return core_[run.index + i]; });
+      case ir::Opcode::Side: {
+        const Shape& shape = op_.sides[node.value].shape;
+        const int64_t start = start_of_row(run.row, shape);
+        return fill([&](int64_t i) { return sides_[node.value][start + (shape.back() > 1 ? run.column + i : 0)]; });
+      }
       case ir::Opcode::Constant:
-        return node.value;
-      case ir::Opcode::Table:
-        return sides[node.value][std::clamp<int64_t>(argument(0), 0, std::ssize(sides[node.value]) - 1)];
+        return fill([&](int64_t) { return node.value; });
+      case ir::Opcode::Table: {
+        const Elements& table = sides_[node.value];
+        return fill([&](int64_t i) { return table[std::clamp<int64_t>(a[i], 0, table.count - 1)]; });
+      }
       case ir::Opcode::Convert:
-        return ir::convert(argument(0), op.expression[node.arguments[0]].lane, node.lane);
+        return fill([&](int64_t i) { return ir::convert(a[i], op_.expression[node.arguments[0]].lane, node.lane); });
       default:
-        return ir::compute(node.opcode, node.lane, argument(0), argument(1), argument(2));
+        return fill([&](int64_t i) { return ir::compute(node.opcode, node.lane, a[i], b[i], c[i]); });
     }
-  };
-  for (ir::Value& result : results) {
-    for (ir::NodeId id = 0; id <= op.expression.result(); ++id) nodes[id] = evaluate(op.expression[id], result);
-    result = nodes.back();
-    advance(at, op.shape);
   }
-}
+
+  // In a side input, whose axes of extent 1 broadcast.
+  static int64_t start_of_row(const Shape& row, const Shape& side) {
+    int64_t index = 0;
+    for (size_t axis = 0; axis < row.size(); ++axis) index = index * side[axis] + (side[axis] > 1 ? row[axis] : 0);
+    return index * side.back();
+  }
+
+  const ir::Operator& op_;
+  Values core_;
+  std::vector<Elements> sides_;
+  int64_t run_length_;
+  Values values_;  // A run of them for each node.
+};
 
 }  // namespace
 
 Bytes interpret(const ir::Graph& graph, const ir::Operator& op, const Contents& contents) {
   if (op.only_copies()) return copy_elements(graph, op, contents);
-  Values results = compute_core(graph, op, contents);
-  apply_expression(graph, op, contents, results);
   const TensorType& type = graph[op.output].type;
   Bytes output(type.bytes());
-  for (int64_t i = 0; i < std::ssize(results); ++i) ir::store_value(type.element, output.data(), i, results[i]);
+  Evaluator evaluator(graph, op, contents);
+  const Shape rows(op.shape.begin(), op.shape.end() - 1);
+  Shape row(rows.size());
+  int64_t index = 0;
+  do {
+    for (int64_t column = 0; column < op.shape.back(); column += Evaluator::kLongestRun) {
+      const int64_t count = std::min(op.shape.back() - column, Evaluator::kLongestRun);
+      const ir::Value* results = evaluator.evaluate({row, column, index, count});
+      for (int64_t i = 0; i < count; ++i) ir::store_value(type.element, output.data(), index++, results[i]);
+    }
+  } while (advance(row, rows));
   return output;
+}
+
+std::shared_ptr<const Bytes> fold(const ir::Graph& graph, const ir::Operator& op) {
+  const auto constant = [&](ir::TensorId id) -> ByteSpan { return *graph[id].constant; };
+  return std::make_shared<const Bytes>(interpret(graph, op, constant));
 }
 
 std::vector<Bytes> interpret(const ir::Graph& graph, std::span<const ByteSpan> arguments, const Show& show,

@@ -13,6 +13,9 @@ namespace npu::reference {
 // The output of one operator. `contents` gives the bytes of each tensor that it reads.
 Bytes interpret(const ir::Graph& graph, const ir::Operator& op, const std::function<ByteSpan(ir::TensorId)>& contents);
 
+// The same for an operator that reads only constants.
+std::shared_ptr<const Bytes> fold(const ir::Graph& graph, const ir::Operator& op);
+
 // Is shown each argument, and then each operator's output.
 using Show = std::function<void(ir::TensorId tensor, int64_t sample, ByteSpan bytes)>;
 

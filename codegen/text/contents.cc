@@ -137,7 +137,9 @@ void ContentsPrinter::print(std::string& out, const TensorType& type, const Byte
     for (int64_t i = 0; i < count; ++i) append(out, "{}{}", i == 0 ? "[" : ", ", element(i));
     out += ']';
   } else {
-    append(out, "base64(\"{}\")", large_constants_ == LargeConstants::Included ? llvm::encodeBase64(bytes) : "...");
+    out += "base64(\"";
+    out += large_constants_ == LargeConstants::Included ? llvm::encodeBase64(bytes) : "...";
+    out += "\")";
   }
 }
 
