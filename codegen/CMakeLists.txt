@@ -19,10 +19,13 @@ npu_library(npu_ir
   USES npu_support)
 
 npu_library(npu_reference SOURCES reference/cores.cc reference/interpreter.cc USES npu_ir)
+# At -O2, GCC leaves the sums of products in scalars.
+set_source_files_properties(reference/cores.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 npu_library(npu_lower
   SOURCES
     lower/builder.cc
+    lower/functions.cc
     lower/gather.cc
     lower/movement.cc
     lower/quantized/binary.cc

@@ -1,4 +1,4 @@
-npu_library(npu_import_names SOURCES names.cc USES npu_support)
+npu_library(npu_import_shared SOURCES gap.cc names.cc USES npu_ir)
 
 add_subdirectory(onnx)
 
@@ -16,12 +16,14 @@ npu_library(npu_import
     tflite/images.cc
     tflite/importer.cc
     tflite/layers.cc
+    tflite/logic.cc
     tflite/lstm.cc
     tflite/reductions.cc
     tflite/shapes.cc
     tflite/slices.cc
     tflite/state.cc
+    tflite/svdf.cc
     tflite/tensors.cc
     tflite/unary.cc
     tflite/variables.cc
-  USES npu_import_names npu_lower npu_onnx npu_passes npu_text npu_tflite)
+  USES npu_import_shared npu_lower npu_onnx npu_passes npu_text npu_tflite)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <llvm/ADT/StringMap.h>
+
 #include "codegen/ir/verify.h"
 #include "codegen/lower/shapes.h"
 #include "codegen/reference/interpreter.h"
@@ -136,8 +138,7 @@ View Builder::append(std::string_view role, ElementType type, ir::Operator op, c
   ir::verify(graph_, op);
   const View result = {op.output, shape};
   if (is_worth_folding(graph_, op)) {
-    Bytes bytes = reference::interpret(graph_, op, [&](ir::TensorId id) -> ByteSpan { return *graph_[id].constant; });
-    graph_.tensors[op.output].constant = std::make_shared<const Bytes>(std::move(bytes));
+    graph_.tensors[op.output].constant = reference::fold(graph_, op);
   } else {
     graph_.operators.push_back(std::move(op));
   }
@@ -145,5 +146,19 @@ View Builder::append(std::string_view role, ElementType type, ir::Operator op, c
 }
 
 View whole(const ir::Graph& graph, ir::TensorId id) { return {id, graph[id].type.shape}; }
+
+void name_steps_apart(ir::Graph& graph, std::span<const ir::TensorId> own) {
+  llvm::StringMap<int> uses(graph.tensors.size());
+  std::vector<bool> is_own(graph.tensors.size());
+  for (const ir::TensorId id : own) {
+    is_own[id] = true;
+    uses[graph[id].name] = 1;
+  }
+  for (size_t id = 0; id < is_own.size(); ++id) {
+    if (is_own[id]) continue;
+    std::string& name = graph.tensors[id].name;
+    while (const int earlier = uses[name]++) append(name, "_{}", earlier + 1);
+  }
+}
 
 }  // namespace npu::lower

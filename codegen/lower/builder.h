@@ -66,4 +66,7 @@ class Builder {
 
 View whole(const ir::Graph& graph, ir::TensorId id);
 
+// Steps may get one name twice, or a name that the model uses. This numbers them, and leaves the model's `own` alone.
+void name_steps_apart(ir::Graph& graph, std::span<const ir::TensorId> own);
+
 }  // namespace npu::lower

@@ -90,11 +90,6 @@ void expect_blocks(const Shape& shape, const Shape& blocks) {
   }
 }
 
-void expect_image(const Shape& shape, int64_t block) {
-  if (shape.size() != 4) fail("its input is {}, not [batch, height, width, channels]", to_string(shape));
-  expect_blocks(shape, {block, block});
-}
-
 }  // namespace
 
 View transpose(Builder& builder, const View& input, std::span<const int64_t> permutation) {
@@ -102,6 +97,12 @@ View transpose(Builder& builder, const View& input, std::span<const int64_t> per
   piece.extents = permuted(piece.extents, permutation);
   piece.strides = permuted(piece.strides, permutation);
   return move(builder, piece);
+}
+
+std::vector<Range> whole_ranges(const Shape& shape) {
+  std::vector<Range> ranges;
+  for (const int64_t extent : shape) ranges.push_back({0, extent});
+  return ranges;
 }
 
 View slice(Builder& builder, const View& input, std::span<const Range> ranges) {
@@ -231,14 +232,16 @@ View pick(Builder& builder, const View& input, int64_t axis, std::span<const int
 
 View depth_to_space(Builder& builder, const View& image, int64_t block) {
   const Shape& s = image.shape;
-  expect_image(s, block);
+  expect_image(s);
+  expect_blocks(s, {block, block});
   return shuffle(builder, image, {s[0], s[1], s[2], block, block, -1}, {0, 1, 3, 2, 4, 5},
                  {s[0], s[1] * block, s[2] * block, -1});
 }
 
 View space_to_depth(Builder& builder, const View& image, int64_t block) {
   const Shape& s = image.shape;
-  expect_image(s, block);
+  expect_image(s);
+  expect_blocks(s, {block, block});
   return shuffle(builder, image, {s[0], s[1] / block, block, s[2] / block, block, s[3]}, {0, 1, 3, 2, 4, 5},
                  {s[0], s[1] / block, s[2] / block, -1});
 }

@@ -15,6 +15,8 @@ struct Range {
   int64_t step = 1;
 };
 
+std::vector<Range> whole_ranges(const Shape& shape);
+
 View slice(Builder& builder, const View& input, std::span<const Range> ranges);  // One for each axis.
 View slice(Builder& builder, const View& input, int64_t axis, Range range);
 

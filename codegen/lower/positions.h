@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 
+#include "codegen/lower/builder.h"
 #include "support/base/diagnostic.h"
 
 namespace npu::lower {
@@ -14,6 +16,15 @@ inline void expect_listable(int64_t positions) {
   if (positions > kMaxListedPositions) {
     fail("it needs a list of {} positions, and the limit is {}", positions, kMaxListedPositions);
   }
+}
+
+// The i32 constant [0, 1, ..., length - 1].
+inline View count_to(Builder& builder, int64_t length) {
+  if (length < 1) fail("it needs a list of {} positions", length);
+  expect_listable(length);
+  std::vector<int64_t> positions(length);
+  std::iota(positions.begin(), positions.end(), 0);
+  return builder.constant("indices", {ElementType::I32, {length}}, positions);
 }
 
 }  // namespace npu::lower

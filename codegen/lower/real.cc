@@ -1,26 +1,13 @@
+// The operators of real.h that work on whole tensors.
 #include "codegen/lower/real.h"
 
-#include <numbers>
-
+#include "codegen/lower/movement.h"
+#include "codegen/lower/positions.h"
 #include "codegen/lower/shapes.h"
 #include "codegen/lower/sums.h"
 
 namespace npu::lower {
 namespace {
-
-// The coefficients come with the highest power first.
-Term polynomial(Term x, std::initializer_list<double> coefficients) {
-  Term sum = x * coefficients.begin()[0] + coefficients.begin()[1];
-  for (const double coefficient : std::span(coefficients).subspan(2)) sum = sum * x + coefficient;
-  return sum;
-}
-
-// For x >= 0, within 1.5e-7: formula 7.1.26 of Abramowitz and Stegun.
-Term erfc_of_positive(Term x) {
-  const Term t = 1 / (x * 0.3275911 + 1);
-  const Term factor = polynomial(t, {1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592}) * t;
-  return factor * exp(-(x * x));
-}
 
 Term truncate(Term x) {
   const Term down = floor(x);
@@ -37,57 +24,6 @@ Term wrap(Term x, ElementType type) {
 }
 
 }  // namespace
-
-Term logistic(Term x) { return 1 / (exp(-x) + 1); }
-
-// Near zero the quotient would cancel, and the Taylor series stands in.
-Term tanh(Term x) {
-  const Term square = x * x;
-  const Term near = polynomial(square, {-1382.0 / 155925, 62.0 / 2835, -17.0 / 315, 2.0 / 15, -1.0 / 3, 1}) * x;
-  const Term far = 1 - 2 / (exp(x + x) + 1);
-  return select(less(square, 0.16), near, far);
-}
-
-Term erf(Term x) {
-  const Term square = x * x;
-  const Term near =
-      polynomial(square, {1.0 / 216, -1.0 / 42, 1.0 / 10, -1.0 / 3, 1}) * x * (2 * std::numbers::inv_sqrtpi);
-  const Term size = 1 - erfc_of_positive(abs(x));
-  const Term negated = -size;
-  const Term far = select(less(x, 0), negated, size);
-  return select(less(square, 0.1), near, far);
-}
-
-Term gelu(Term x) {
-  const Term tail = erfc_of_positive(abs(x) * (1 / std::numbers::sqrt2)) * 0.5;
-  const Term rest = 1 - tail;
-  return select(less(x, 0), tail, rest) * x;
-}
-
-// (1 + tanh(y)) / 2 is logistic(2 y).
-Term gelu_by_tanh(Term x) {
-  constexpr double kFactor = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return logistic((x * x * (0.044715 * kFactor) + kFactor) * x) * x;
-}
-
-Term hard_swish(Term x) { return clamp(x + 3, 0, 6) * x * (1.0 / 6); }
-
-Term abs(Term x) { return maximum(x, -x); }
-
-Term leaky_relu(Term x, Operand slope) {
-  const Term leak = x * slope;
-  return select(less(x, 0), leak, x);
-}
-
-Term floor_divide(Term a, Term b) {
-  const Term quotient = a / b;
-  if (a.lane() == ir::Lane::F32) return floor(quotient);
-  // Truncation went up if the remainder is not zero and differs in sign from the divisor.
-  const Term remainder = a - quotient * b;
-  const Term is_positive = less(0, remainder);
-  const Term is_negative = less(remainder, 0);
-  return quotient - select(less(b, 0), is_positive, is_negative);
-}
 
 View cast(Builder& builder, const View& input, ElementType type) {
   if (builder.type(input) == type) return input;
@@ -106,6 +42,50 @@ View softmax(Builder& builder, const View& input, int64_t axis, float beta) {
   const View terms = builder.map("terms", ElementType::F32, weigh, rows, peaks);
   const View sums = reduce(builder, terms, Shape{1}, ir::Reducer::Sum);
   return {builder.map("shares", ElementType::F32, std::divides(), terms, sums).tensor, input.shape};
+}
+
+// A peak's term is 1, which would swamp the small ones. So the peaks are counted apart.
+View log_softmax(Builder& builder, const View& input, int64_t axis) {
+  const View peaks = lower::reduce(builder, input, Shape{axis}, ir::Reducer::Maximum);
+  const View shifted = builder.map("shifted", ElementType::F32, std::minus(), input, peaks);
+  const auto sum = [&](Term (*term)(Term)) {
+    return lower::reduce(builder, builder.map("terms", ElementType::F32, term, shifted), Shape{axis}, ir::Reducer::Sum);
+  };
+  const View peak_counts = sum([](Term x) { return equal(x, 0); });
+  const View rest = sum([](Term x) { return exp(x) - equal(x, 0); });
+  const auto logarithm = [](Term count, Term others) { return log_of_one_plus(count - 1 + others); };
+  return builder.map("shares", ElementType::F32, std::minus(), shifted,
+                     builder.map("logarithms", ElementType::F32, logarithm, peak_counts, rest));
+}
+
+// Each step adds the sums so far to themselves, shifted twice as far as before.
+View cumulative_sum(Builder& builder, const View& input, int64_t axis, Accumulation accumulation) {
+  const int along = resolve_axis(axis, input.shape.size());
+  const ElementType type = builder.type(input);
+  const View zero = builder.constant("zero", {type, {}}, Shape{0});
+  const auto shifted = [&](const View& view, int64_t distance) {
+    std::vector<Margin> margins(view.shape.size());
+    margins[along] = accumulation.is_reversed ? Margin{-distance, distance} : Margin{distance, -distance};
+    return pad(builder, view, margins, zero);
+  };
+  View sums = accumulation.is_exclusive ? shifted(input, 1) : input;
+  for (int64_t distance = 1; distance < sums.shape[along]; distance *= 2) {
+    sums = builder.map("sums", type, std::plus(), sums, shifted(sums, distance));
+  }
+  return sums;
+}
+
+View one_hot(Builder& builder, const View& indices, int64_t axis, int64_t depth, const View& on, const View& off) {
+  if (is_float(builder.type(indices))) fail("its indices are {}", name(builder.type(indices)));
+  const int along = resolve_axis(axis, indices.shape.size() + 1);
+  Shape shape(indices.shape.size() + 1, 1);
+  shape[along] = depth;
+  const auto choose = [](Term index, Term position, Term a, Term b) {
+    return select(convert(equal(convert(index, ir::Lane::I32), position), a.lane()), a, b);
+  };
+  const View positions = {count_to(builder, depth).tensor, shape};
+  return builder.map("chosen", builder.type(on), choose, with_new_axis(indices, along), positions, reshape(on, {}),
+                     reshape(off, {}));
 }
 
 View mean(Builder& builder, const View& input, std::span<const int64_t> axes) {

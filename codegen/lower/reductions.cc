@@ -1,6 +1,5 @@
 // The operators of sums.h that reduce.
 #include <algorithm>
-#include <numeric>
 
 #include "codegen/ir/verify.h"
 #include "codegen/lower/positions.h"
@@ -72,16 +71,13 @@ View find_extreme(Builder& builder, const View& input, int64_t axis, const Searc
   const int along = resolve_axis(axis, input.shape.size());
   const View rows = {input.tensor, around_axis(input.shape, along)};
   const int64_t length = rows.shape[1];
-  expect_listable(length);
-  std::vector<int64_t> all(length);
-  std::iota(all.begin(), all.end(), 0);
+  const View indices = reshape(count_to(builder, length), {length, 1});
 
   const int64_t nowhere = search.takes_last ? -1 : length;
   const auto index_if_extreme = [&](Term x, Term extreme, Term index) {
     return select(convert(equal(x, extreme), ir::Lane::I32), index, nowhere);
   };
   const View extremes = reduce(builder, rows, Shape{1}, search.reducer);
-  const View indices = builder.constant("indices", {ElementType::I32, {length, 1}}, all);
   const View candidates = builder.map("candidates", ElementType::I32, index_if_extreme, rows, extremes, indices);
   const View best =
       reduce(builder, candidates, Shape{1}, search.takes_last ? ir::Reducer::Maximum : ir::Reducer::Minimum);

@@ -46,6 +46,31 @@ Shape permuted(const Shape& shape, std::span<const int64_t> permutation) {
   return result;
 }
 
+Shape without_axes(Shape shape, std::span<const int64_t> axes) {
+  constexpr int64_t kDropped = -1;
+  for (const int64_t axis : axes) shape[resolve_axis(axis, shape.size())] = kDropped;
+  std::erase(shape, kDropped);
+  return shape;
+}
+
+Shape squeezed(Shape shape, std::span<const int64_t> axes) {
+  for (const int64_t axis : axes) {
+    if (shape[resolve_axis(axis, shape.size())] != 1)
+      fail("axis {} of {} cannot be squeezed out", axis, to_string(shape));
+  }
+  if (axes.empty()) std::erase(shape, 1);
+  return without_axes(std::move(shape), axes);
+}
+
+ir::View with_new_axis(ir::View view, int64_t axis) {
+  view.shape.insert(view.shape.begin() + resolve_axis(axis, view.shape.size() + 1), 1);
+  return view;
+}
+
+void expect_image(const Shape& shape) {
+  if (shape.size() != 4) fail("its input is {}, not [batch, height, width, channels]", to_string(shape));
+}
+
 ir::View reshape(const ir::View& view, Shape shape) {
   const Shape asked = shape;
   const auto open = std::ranges::find(shape, -1);

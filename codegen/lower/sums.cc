@@ -14,7 +14,7 @@ namespace npu::lower {
 namespace {
 
 void expect_filters(const View& image, const View& weights) {
-  if (image.shape.size() != 4) fail("its input is {}, not [batch, height, width, channels]", to_string(image.shape));
+  expect_image(image.shape);
   if (weights.shape.size() != 4)
     fail("its weights are {}, not [filters, height, width, channels]", to_string(weights.shape));
   if (image.shape[3] % weights.shape[3] != 0) {

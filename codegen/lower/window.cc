@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/ir/verify.h"
+#include "codegen/lower/shapes.h"
 #include "support/base/diagnostic.h"
 
 namespace npu::lower {
@@ -27,7 +28,7 @@ PaddedAxis pad_same(ir::WindowAxis slide, int64_t extent) {
 }
 
 Shape slide_over(const Shape& image, const Window& window) {
-  if (image.size() != 4) fail("its input is {}, not [batch, height, width, channels]", to_string(image));
+  expect_image(image);
   return {image[0], count_positions(window.rows, image[1]), count_positions(window.columns, image[2]), image[3]};
 }
 

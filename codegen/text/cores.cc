@@ -1,5 +1,4 @@
 // The calls that are cores. Each works out the shape of its results, and leaves the rest of the rules to `verify`.
-#include "codegen/ir/verify.h"
 #include "codegen/lower/window.h"
 #include "codegen/text/formula.h"
 
@@ -34,27 +33,21 @@ Slide read_slide(Arguments& arguments, const Shape& image, const Shape& taps) {
   const Syntax* stride = arguments.named("stride");
   const Syntax* dilation = arguments.named("dilation");
   const Syntax* padding = arguments.named("padding");
-  Slide slide = {.results = image};
-  for (const int index : {0, 1}) {
-    const int64_t extent = image[1 + index];
+  const auto read_axis = [&](int index) {
     lower::PaddedAxis axis = {{.taps = taps[index]}};
     if (stride != nullptr) axis.slide.stride = read_integer(*half_of(stride, index));
     if (dilation != nullptr) axis.slide.dilation = read_integer(*half_of(dilation, index));
-    ir::verify(axis.slide);
-    if (padding != nullptr && padding->kind == Syntax::Kind::Word) {
-      if (read_choice(*padding, std::array<std::string_view, 2>{"valid", "same"}) == 1) {
-        axis = lower::pad_same(axis.slide, extent);
-      }
-    } else if (padding != nullptr) {
-      axis.slide.pad_before = read_integer(*half_of(half_of(padding, index), 0));
-      axis.pad_after = read_integer(*half_of(half_of(padding, index), 1));
+    if (padding == nullptr) return axis;
+    if (padding->kind == Syntax::Kind::Word) {
+      const bool is_same = read_choice(*padding, std::array<std::string_view, 2>{"valid", "same"}) == 1;
+      return is_same ? lower::pad_same(axis.slide, image[1 + index]) : axis;
     }
-    const int64_t room = axis.slide.pad_before + extent + axis.pad_after - axis.slide.reach();
-    if (room < 0) fail("a window that reaches over {} does not fit in {}", axis.slide.reach(), to_string(image));
-    slide.results[1 + index] = room / axis.slide.stride + 1;
-    (index == 0 ? slide.rows : slide.columns) = axis.slide;
-  }
-  return slide;
+    axis.slide.pad_before = read_integer(*half_of(half_of(padding, index), 0));
+    axis.pad_after = read_integer(*half_of(half_of(padding, index), 1));
+    return axis;
+  };
+  const lower::Window window = {read_axis(0), read_axis(1)};
+  return {window.rows.slide, window.columns.slide, lower::slide_over(image, window)};
 }
 
 int32_t read_zero(Arguments& arguments, std::string_view parameter) {

@@ -91,6 +91,7 @@ class Reader {
   ir::Graph finish(std::string_view end) && {
     for (const auto& [id, state] : open_states_) fail_on(state.place, "the state has no 'next {} = ...'", state.place);
     if (graph_.outputs.empty()) fail_on(end, "expected 'output' and the names of the results");
+    lower::name_steps_apart(graph_, named_);
     lower::give_each_result_a_maker(graph_);
     return std::move(graph_);
   }
@@ -121,7 +122,7 @@ class Reader {
 
     if (keyword == "constant") tensor.constant = bytes;
     if (keyword == "input") tensor.required = bytes;
-    const ir::TensorId id = graph_.add(std::move(tensor));
+    const ir::TensorId id = named_.emplace_back(graph_.add(std::move(tensor)));
     if (keyword == "input") graph_.inputs.push_back(id);
     if (keyword == "state") {
       if (!bytes) contents_.count_fill(graph_[id].type);
@@ -137,7 +138,7 @@ class Reader {
     const size_t first = graph_.operators.size();
     Formula formula(graph_, scope_, annotations.name);
     for (const Syntax& binding : statement.bindings) formula.bind(binding);
-    const ir::TensorId id = formula.define(value, declared, annotations.over);
+    const ir::TensorId id = named_.emplace_back(formula.define(value, declared, annotations.over));
     graph_.tensors[id].name = annotations.name;
     graph_.tensors[id].quantization = annotations.quantization;
     for (ir::Operator& op : std::span(graph_.operators).subspan(first)) {
@@ -163,6 +164,7 @@ class Reader {
 
   ir::Graph graph_;
   Scope scope_;
+  std::vector<ir::TensorId> named_;  // By a statement.
   ContentsReader contents_;
   std::map<ir::TensorId, OpenState> open_states_;
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "codegen/import/float16.h"
 #include "codegen/lower/quantized/scaling.h"
 #include "support/arithmetic/scalar.h"
 #include "tests/harness/testing.h"
@@ -33,6 +34,9 @@ double worst_error(Term (*function)(Term), double (*truth)(double), double floor
 TEST_CASE("float functions are within a millionth") {
   CHECK(worst_error(exp, std::exp) < 2e-7);
   CHECK(worst_error(tanh, std::tanh) < 1e-6);
+  CHECK(worst_error([](Term x) { return log(abs(x)); }, [](double x) { return std::log(std::abs(x)); }) < 1e-6);
+  CHECK(worst_error(sin, std::sin, 1) < 1e-6);
+  CHECK(worst_error([](Term x) { return cos(x * 0x1p33); }, [](double x) { return std::cos(x * 0x1p33); }, 1) < 1e-6);
   CHECK(worst_error(erf, std::erf, 1) < 1e-6);
   CHECK(worst_error(logistic, [](double x) { return 1 / (1 + std::exp(-x)); }) < 1e-6);
   CHECK(worst_error(gelu, [](double x) { return x / 2 * std::erfc(-x / std::numbers::sqrt2); }, 1) < 1e-6);
@@ -52,6 +56,17 @@ TEST_CASE("an activation with no upper bound lets the greatest i64 through") {
     return quantized::activate(term, {.type = ElementType::I64, .activation = quantized::Activation::Relu});
   };
   CHECK(builder.integers(builder.map("y", ElementType::I64, relu, x)) == Shape{0, 7, INT64_MAX});
+}
+
+TEST_CASE("each float of 16 bits keeps its value") {
+  for (int bits = 0; bits < 0x7c00; ++bits) {
+    const int exponent = bits >> 10;
+    const double value = std::ldexp(exponent == 0 ? bits : 1024 + bits % 1024, std::max(exponent, 1) - 25);
+    REQUIRE(from_float16(bits) == value);
+    REQUIRE(from_float16(bits | 0x8000) == -value);
+  }
+  CHECK(from_float16(0xfc00) == -INFINITY);
+  CHECK(std::isnan(from_float16(0x7c01)));
 }
 
 TEST_CASE("exp at the ends of its range") {

@@ -13,10 +13,15 @@ import numpy as np
 import onnx
 from network import Network, Tensor
 from onnx import TensorProto
-from toolchain import run_oracle
+from toolchain import declare, run_oracle
 
 FOLDER = Path(__file__).parent / "fixtures"
 MS = "com.microsoft."
+
+
+def constant_graph(value: int) -> onnx.GraphProto:
+    node = onnx.helper.make_node("Constant", [], ["chosen"], value_int=value)
+    return onnx.helper.make_graph([node], "branch", [], [declare("chosen", np.array(value))])
 
 
 def elementwise(n: Network) -> list[Tensor]:
@@ -27,7 +32,7 @@ def elementwise(n: Network) -> list[Tensor]:
     below, above = n.op("Less", x, y), n.op("Greater", x, 0.0)
     unary = "Ceil Elu Erf Exp Floor Gelu HardSigmoid HardSwish LeakyRelu Mish Neg Relu Selu Sigmoid Sign Softplus"
     return [
-        *(n.op(kind, x) for kind in f"{unary} Softsign Swish Tanh ThresholdedRelu {MS}Gelu".split()),
+        *(n.op(kind, x) for kind in f"{unary} Sin Cos Softsign Swish Tanh ThresholdedRelu {MS}Gelu".split()),
         *(n.op(kind, size) for kind in ("Log", "Sqrt")),
         *(n.op(kind, x, y) for kind in ("Add", "Sub", "Mul", "PRelu")),
         *(n.op(kind, x, y, n.noise(6)) for kind in ("Max", "Min", "Mean", "Sum")),
@@ -43,6 +48,10 @@ def elementwise(n: Network) -> list[Tensor]:
         n.op("Clip", x, -0.5, 0.25),
         n.op("Clip", x, None, n.op("ReduceMean", x, keepdims=0)),
         n.op("Where", n.op("Not", below), x, y),
+        n.op("OneHot", n.op("Cast", n.op("Div", whole, np.int32(5)), to=TensorProto.INT64), 3, [-1.0, 2.0], axis=1),
+        n.op("Trilu", x, 1),
+        n.op("Trilu", whole, upper=0),
+        n.op("If", True, then_branch=constant_graph(3), else_branch=constant_graph(4)),
         n.op("IsNaN", n.op("Sqrt", x)),
         n.op("Cast", whole, to=TensorProto.BOOL),
     ]
@@ -70,6 +79,7 @@ def movement(n: Network) -> list[Tensor]:
         n.op("Gather", x, indices, axis=3),
         n.op("GatherElements", x, indices, axis=1),
         n.op("GatherND", x, [[0, 3, -1], [0, 1, 0]]),
+        n.op("ScatterND", x, [[0, -1], [0, 1]], n.noise(2, 2, 4)),
         *(n.op("DepthToSpace", x, blocksize=2, mode=mode) for mode in ("DCR", "CRD")),
         n.op("SpaceToDepth", x, blocksize=2),
         *(n.op("Resize", x, None, [1, 1, 1.5, 0.6], mode=mode) for mode in ("nearest", "linear", "cubic")),
@@ -120,6 +130,20 @@ def sums(n: Network) -> list[Tensor]:
             activation_beta=[0.4],
         ),
         n.op("LSTM", rows, n.noise(1, 8, 5), n.noise(1, 8, 2), hidden_size=2, input_forget=1, direction="reverse"),
+        *(
+            result
+            for resets_last in (0, 1)
+            for result in n.several(
+                2,
+                "GRU",
+                *(rows, n.noise(2, 6, 5), n.noise(2, 6, 2), n.noise(2, 12), np.array([3, 1, 2, 3], np.int32), state),
+                hidden_size=2,
+                direction="bidirectional",
+                linear_before_reset=resets_last,
+            )
+        ),
+        n.op("RNN", rows, n.noise(1, 2, 5), n.noise(1, 2, 2), n.noise(1, 4), hidden_size=2, activations=["Relu"]),
+        n.op("LRN", x, size=3, alpha=0.5, beta=0.6, bias=2.0),
     ]
 
 
@@ -134,6 +158,11 @@ def opset9(n: Network) -> list[Tensor]:
         n.op("Unsqueeze", n.op("Squeeze", n.op("ReduceSum", x, axes=[1]), axes=[1]), axes=[3]),
         *n.several(2, "Split", x, axis=2, split=[2, 1]),
     ]
+
+
+def opset7(n: Network) -> list[Tensor]:
+    x = n.op("BatchNormalization", n.input(1, 2, 3, 2), *abs(n.noise(4, 2)), spatial=1)
+    return [n.op("Upsample", x, scales=[1.0, 1.0, 2.0, 1.5])]
 
 
 def quantized(n: Network) -> list[Tensor]:
@@ -212,4 +241,5 @@ def save(build: Callable[[Network], list[Tensor]], opset: int) -> None:
 if __name__ == "__main__":
     for family in (elementwise, movement, sums, quantized, float_network, qdq_network):
         save(family, opset=24)
+    save(opset7, opset=7)
     save(opset9, opset=9)

@@ -17,10 +17,10 @@ TYPE_NAMES = "FLOAT INT8 UINT8 INT16 INT32 INT64 BOOL"
 TYPES = set(map(onnx.TensorProto.DataType.Value, TYPE_NAMES.split()))
 
 # The first input that is a parameter, and so is bound as a constant. Other operators take all theirs at run time.
-DATA_THEN_PARAMETERS = """Conv ConvInteger ConvTranspose CumSum DequantizeLinear Dropout Expand LSTM Pad QLinearConv
+DATA_THEN_PARAMETERS = """Conv ConvInteger ConvTranspose CumSum DequantizeLinear Dropout Expand GRU LSTM Pad QLinearConv
     QuantizeLinear ReduceL1 ReduceL2 ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Reshape Resize
-    Slice Split Squeeze Tile Unsqueeze Upsample"""
-FIRST_PARAMETER = {"ConstantOfShape": 0, "Range": 0} | dict.fromkeys(DATA_THEN_PARAMETERS.split(), 1)
+    RNN Slice Split Squeeze Tile Unsqueeze Upsample"""
+FIRST_PARAMETER = {"ConstantOfShape": 0, "If": 0, "Range": 0} | dict.fromkeys(DATA_THEN_PARAMETERS.split(), 1)
 
 # Tests that ONNX Runtime fails too, where we must give its answer.
 DISPUTED = [
@@ -58,6 +58,8 @@ def reason_to_leave_out(model: onnx.ModelProto, inputs: list[Any], outputs: list
         return "MaxPool's indices"
     if node.op_type in ("Conv", "ConvTranspose") and to_array(inputs[0]).ndim > 4:
         return "3-D convolution"
+    if node.op_type == "ScatterND" and "reduction" in attributes:
+        return "ScatterND with a reduction"
     if node.op_type == "Mod" and types[0] == onnx.TensorProto.FLOAT:
         return "Mod of floats"
     if node.op_type == "Pow" and types[0] != onnx.TensorProto.FLOAT:
@@ -72,6 +74,7 @@ def bind_parameters(model: onnx.ModelProto, arrays: list[Array]) -> dict[str, Ar
     """
     graph = model.graph
     parameters = {name for node in graph.node for name in node.input[FIRST_PARAMETER.get(node.op_type, sys.maxsize) :]}
+    parameters |= {node.input[1] for node in graph.node if node.op_type in ("OneHot", "ScatterND")}
     inputs = {}
     for value, array in zip(graph.input, arrays, strict=True):
         if value.name in parameters or array.size == 0 or (len(graph.node) > 1 and array.dtype == np.int64):
@@ -99,7 +102,7 @@ def judge(test: Any, target: str) -> str:
     arrays, expected = ([to_array(value) for value in values] for values in test.data_sets[0])
     inputs = bind_parameters(test.model, arrays)
     for opset in test.model.opset_import:  # A test names the last opset that changed its operator.
-        opset.version = max(opset.version, 9)
+        opset.version = max(opset.version, 7)
     try:
         results = run(test.model, inputs, target)
     except Refused as error:

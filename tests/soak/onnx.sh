@@ -7,3 +7,7 @@ done
 
 # The tests leave out the targets that need a compiler.
 for model in tests/onnx/fixtures/*; do npu-check "$model/model.onnx" --input "$model/input0.npy"; done
+
+# They can be made again.
+cp -rT tests/onnx build/onnx-fixtures
+python build/onnx-fixtures/make_fixtures.py

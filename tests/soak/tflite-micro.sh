@@ -4,3 +4,7 @@ install_python peers
 export PYTHONPATH=examples/digits
 python tests/tflite/campaign.py --models 5000 --targets reference,npu
 python tests/tflite/campaign.py --first-seed 5000
+
+# The stored fixtures can be made again.
+cp -rT tests/tflite build/tflite-fixtures
+python build/tflite-fixtures/make_fixtures.py

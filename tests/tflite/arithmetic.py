@@ -120,6 +120,13 @@ def on_halves(kind: str, n: Network, x: Tensor) -> Tensor:
     return plain(kind, n, x)
 
 
+def of_angles(kind: str, n: Network, x: Tensor) -> Tensor:
+    n.feed(x, n.samples[x] * n.pick(1, 1e-4, 1e3, 1e9))
+    return plain(kind, n, x)
+
+
+add_recipes("sin", partial(of_angles, "SIN"), "f32", alone=True)
+add_recipes("cos", partial(of_angles, "COS"), "f32", alone=True)
 add_recipes("relu", partial(plain, "RELU"), "i8 i16 f32", "u8")
 add_recipes("relu6", partial(in_own_scale, "RELU6"), "i8 i16 f32", "u8")
 add_recipes("relu6_rescaled", partial(plain, "RELU6"), "", "i8")
@@ -130,11 +137,21 @@ add_recipes("abs", partial(plain, "ABS"), "i8 i16 f32", "i32")
 add_recipes("negate", partial(plain, "NEG"), "f32", "i32 i64")
 add_recipes("square", partial(plain, "SQUARE"), "f32")
 add_recipes("exp", partial(plain, "EXP"), "f32", "i8 i16", alone=True)
-add_recipes("log", partial(of_positive, "LOG"), "", "i8 i16")
+add_recipes("log", partial(of_positive, "LOG"), "f32", "i8 i16", alone=True)
+add_recipes("sign", partial(on_halves, "SIGN"), "", "i32 f32")
 add_recipes("sqrt", partial(of_positive, "SQRT"), "f32", "i8 i16", alone=True)
 add_recipes("rsqrt", partial(of_positive, "RSQRT"), "i8 i16 f32", alone=True)
 for rounding in ("FLOOR", "CEIL", "ROUND"):
     add_recipes(rounding.lower(), partial(on_halves, rounding), "f32", alone=True)
+
+
+@recipe("", "f32")
+def power(n: Network, x: Tensor) -> Tensor:
+    exponent = n.pick(None, 2, 3, -1, 0.5, 1.7)
+    if exponent not in (2, 3, -1):
+        n.feed(x, abs(n.samples[x]) + 0.1)
+    exponents = n.operand(x.shape[-1:]) if exponent is None else n.constant(np.array(exponent, x.type))
+    return n.apply("POW", [x, exponents], n.tensor(x.shape))
 
 
 @recipe("i8 i16 f32", "u8")
@@ -177,6 +194,18 @@ def softmax(n: Network, x: Tensor) -> Tensor:
     x = n.any_rank(x, 2)
     y = n.tensor(x.shape, 2**-16, -32768, "int16") if x.type == "int8" and n.one_in(4) else probabilities(n, x)
     return n.apply("SOFTMAX", [x], y, "Softmax", beta=n.pick(1.0, 1.0, 0.05, 0.6, 4.0, 30.0))
+
+
+@recipe("i8 f32")
+def log_softmax(n: Network, x: Tensor) -> Tensor:
+    x = n.any_rank(x, 2)
+    return n.apply("LOG_SOFTMAX", [x], n.tensor(x.shape, 1 / 16, 127))
+
+
+@recipe("f32", "i32 i64")
+def cumulative_sum(n: Network, x: Tensor) -> Tensor:
+    axis = n.integers(n.any_axis(4))
+    return n.apply("CUMSUM", [x, axis], n.tensor(x.shape), "Cumsum", exclusive=n.one_in(2), reverse=n.one_in(2))
 
 
 @recipe("i8 f32")

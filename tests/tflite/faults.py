@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 from arithmetic import reduce
-from layers import Window, convolve, convolve_depthwise, convolve_transposed, pool
+from layers import Window, convolve, convolve_depthwise, convolve_transposed, pool, variable
 from movement import from_batch, pad_by, to_batch
 from network import SAMPLES, Network
 from tflite_writer import Array, Tensor
@@ -192,3 +192,23 @@ def transposed_padding_not_a_multiple_of_stride(n: Network) -> Iterator[Tensor]:
     x = n.input(1, 3, 2, 2)
     for taps, stride in product((2, 3, 4, 5, 7), (2, 3)):
         yield convolve_transposed(n, x, Window((taps, 8 - taps), (stride, 5 - stride)))
+
+
+@sweep()
+def svdf_ties(n: Network) -> Iterator[Tensor]:
+    """Large sums beside rounding ties, which move if a multiplier is derived in single precision."""
+    units, depth = 50, 800
+    halves = np.arange(units) + 70.5
+    x = n.feed(n.tensor((1, depth), n.random.uniform(1e-4, 2e-4), 0), np.array([[[1] + [127] * (depth - 1)]]))
+    for ties_in_memory in (True, False) * 4:
+        filter_scale, weight_scale, step = (float(np.float32(each)) for each in n.random.uniform(1e-4, 2e-4, 3))
+        memory = variable(n, n.tensor((1, units), step * 10, 0, "int16"))
+        y = n.tensor((1, units), memory.scale * weight_scale * (1 if ties_in_memory else 4e6), 0)
+        sums = np.ceil(halves * memory.scale / x.scale / filter_scale * ties_in_memory) - np.arange(units) % 2
+        sums = np.minimum(sums, 127 * 127 * (depth - 1)).astype(int)
+        spread = np.clip(sums[:, None] // 127 - 127 * np.arange(depth - 1), 0, 127)
+        filters = n.constant(np.column_stack([sums % 127, spread]).astype(np.int8), filter_scale)
+        weights = n.constant(np.ones((units, 1), np.int16), weight_scale)
+        offsets = np.ceil(halves * y.scale / memory.scale / weight_scale) - np.arange(units) % 2
+        bias = n.constant((offsets * (not ties_in_memory)).astype(np.int32), memory.scale * weight_scale)
+        yield n.apply("SVDF", [x, filters, weights, bias, memory], y, "SVDF", rank=1)

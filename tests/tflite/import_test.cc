@@ -210,6 +210,10 @@ TEST_CASE("a tensor at which the model is cut may be given a shape") {
   const ImportOptions options = {.shapes = {{"residual", {1, 2, 6, 16}}}, .inputs = {"residual"}, .outputs = {"pool"}};
   const ir::Graph graph = parse_model(digits(), "m", options);
   CHECK(graph[graph.outputs[0]].type.shape == Shape{1, 1, 3, 16});
+
+  const ImportOptions listed = {.shapes = options.shapes, .inputs = {"image,residual"}, .outputs = {"pool"}};
+  const ir::Graph other = parse_model(digits(), "m", listed);
+  CHECK(other[other.outputs[0]].type.shape == Shape{1, 1, 3, 16});
 }
 
 TEST_CASE("an LSTM's state follows the batch") {
@@ -281,6 +285,44 @@ TEST_CASE("tensors that share a name are told apart, and an output keeps it") {
   const ir::Graph graph = parse_model(m.serialize(), "m");
   CHECK(graph[graph.outputs[0]].name == "x");
   CHECK(run_on_a_ramp(graph) == run_on_a_ramp(parse_model(digits(), "m")));
+}
+
+TEST_CASE("a step does not take the name of one of the model's tensors, or of another step") {
+  const EditableModel m;
+  m.graph.outputs = {m.index("pool"), m.index("probabilities")};
+  const std::vector<Bytes> expected = run_on_a_ramp(parse_model(m.serialize(), "m"));
+  m.tensor("pool").name = "logits/sums";
+  const ir::Graph graph = parse_model(m.serialize(), "m");
+  CHECK(run_on_a_ramp(graph) == expected);
+
+  for (const ir::Graph& each : {graph, parse_model(fixture("lstm.i8"), "m")}) {
+    std::set<std::string> names;
+    for (const ir::Tensor& tensor : each.tensors) CHECK_MESSAGE(names.insert(tensor.name).second, tensor.name);
+  }
+}
+
+// FlatBuffers' offsets are relative, so bytes put behind the header move all else.
+TEST_CASE("zero points may lie four bytes off their alignment") {
+  Bytes file = digits();
+  file.insert(file.begin() + 8, 4, 0);
+  store(file.data(), load<uint32_t>(file.data()) + 4);
+  const auto* tensor = tflite::verified_model(file).subgraphs()->Get(0)->tensors()->Get(0);
+  REQUIRE(reinterpret_cast<uintptr_t>(tensor->quantization()->zero_point()->Data()) % 8 == 4);
+  CHECK(run_on_a_ramp(parse_model(file, "m")) == run_on_a_ramp(parse_model(digits(), "m")));
+}
+
+TEST_CASE("the sum of a long softmax row does not wrap around") {
+  for (const char* name : {"softmax.i8", "softmax.i16"}) {
+    const EditableModel m = {fixture(name)};
+    const schema::TensorT& input = m.operand(Code::SOFTMAX, 0);
+    const ir::Graph graph =
+        parse_model(m.original, "m", {.shapes = {{input.name, {1, (1 << 17) + 5}}}, .inputs = {input.name}});
+    const Bytes zeros(graph[graph.inputs[0]].type.bytes());
+    const Bytes shares = reference::interpret(graph, std::array{ByteSpan(zeros)}).front();
+    const ElementType type = graph[graph.outputs[0]].type.element;
+    const int64_t zero = graph[graph.outputs[0]].quantization->zero_point;
+    CHECK(load_element(type, shares.data(), 0) - zero <= (type == ElementType::I8 ? 0 : 16));
+  }
 }
 
 TEST_CASE("the fixtures hold every operator") {

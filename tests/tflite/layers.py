@@ -250,6 +250,25 @@ def lstm(n: Network, x: Tensor) -> Tensor:
     return n.apply("UNIDIRECTIONAL_SEQUENCE_LSTM", operands, y, "UnidirectionalSequenceLSTM", **options)
 
 
+def svdf(memory_type: str, n: Network, x: Tensor) -> Tensor:
+    x = n.reshape(x, math.prod(x.shape[:2]), math.prod(x.shape[2:]))
+    (batch, depth), units, rank, length = x.shape, n.extent(), n.between(1, 3), n.between(1, 4)
+    filters = n.constant(n.values((units * rank, depth), x.type), n.any_scale(x.type))
+    weights = n.constant(n.values((units * rank, length), memory_type), n.any_scale(memory_type))
+    step = x.scale * filters.scale * math.sqrt(depth) * (1 if memory_type == "int16" else 150)
+    memory = variable(n, n.tensor((batch, units * rank * length), step, element=memory_type))
+    sum_scale = memory.scale * weights.scale
+    bias = n.constant(n.values([units], "int32" if is_quantized(x.type) else x.type), sum_scale)
+    y = n.tensor((batch, units), sum_scale * (6e6 if memory_type == "int16" else 150))
+    options = {"rank": rank, "fusedActivationFunction": activation(n.pick("NONE", "RELU"))}
+    return n.apply("SVDF", [x, filters, weights, bias, memory], y, "SVDF", **options)
+
+
+add_recipes("svdf", partial(svdf, "float32"), "f32", alone=True)
+add_recipes("svdf", partial(svdf, "int16"), "i8")
+add_recipes("svdf_of_bytes", partial(svdf, "int8"), "i8")
+
+
 @recipe("i8 i16 i32 f32", alone=True)
 def resource_variable(n: Network, x: Tensor) -> Tensor:
     """Keeps the last rows of a stream, as a wake-word model does."""

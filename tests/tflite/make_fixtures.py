@@ -36,7 +36,7 @@ def write_unsupported() -> None:
     """It has no answers: it is there to be refused."""
     n = Network(0, "int8", "micro")
     x = n.input(1, 4)
-    for index, kind in enumerate(("COS", "SIN", "COS")):
+    for index, kind in enumerate(("REAL", "IMAG", "REAL")):
         x = n.apply(kind, [x], n.model.tensor(f"result{index}", x.shape, 1, 0))
     x = n.apply("ADD", [x, x], n.model.tensor("result3", x.shape, 1, 0), "Add", fusedActivationFunction=5)
     n.outputs.append(n.apply("SOFTMAX", [x], n.model.tensor("result4", x.shape, 1 / 256, -128), "Softmax", beta=1))

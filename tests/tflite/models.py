@@ -2,7 +2,8 @@
 
 import math
 
-import layers  # noqa: F401 (this and the next two add their recipes)
+import layers  # noqa: F401 (this and the next three add their recipes)
+import logic  # noqa: F401
 import movement  # noqa: F401
 from arithmetic import steps
 from faults import Sweep

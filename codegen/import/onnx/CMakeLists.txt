@@ -32,5 +32,5 @@ npu_library(npu_onnx
     scope.cc
     tensors.cc
     wiring.cc
-  USES npu_import_names npu_lower npu_protobuf)
+  USES npu_import_shared npu_lower npu_protobuf)
 add_dependencies(npu_onnx npu_onnx_schema)

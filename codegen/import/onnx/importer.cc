@@ -38,9 +38,8 @@ class Importer {
     }
     for (const proto::Tensor& tensor : graph_.initializers()) publish_initializer(tensor.name());
     for (const proto::SparseTensor& tensor : graph_.sparse_initializers()) publish_initializer(tensor.values().name());
-    for (const proto::Node* node : scope_.wiring().nodes()) {
-      with_context(format("{} '{}'", kind_of(*node), name_of(*node)), [&] { add_node(*node); });
-    }
+    for (const proto::Node* node : scope_.wiring().nodes()) add_node(*node);
+    lower::name_steps_apart(draft_.graph, named_);
     draft_.files = scope_.files().paths();
     return std::move(draft_);
   }
@@ -58,6 +57,7 @@ class Importer {
     ir::verify(type);
     View view = {draft_.graph.add({input.name(), type}), type.shape};
     draft_.graph.inputs.push_back(view.tensor);
+    named_.push_back(view.tensor);
     if (element == kBoolType) {
       view = scope_.builder(input.name()).map("bool", type.element, [](Term x) { return minimum(x, 1); }, view);
     }
@@ -75,23 +75,22 @@ class Importer {
   }
 
   void add_node(const proto::Node& source) {
-    if (source.outputs().empty()) fail("it has no outputs");
-    try {
-      const Operator& op = find_operator(source);
-      const auto is_missing = [&](const std::string& name) { return !name.empty() && !scope_.has_value(name); };
-      if (std::ranges::any_of(source.inputs(), is_missing)) {
-        leave_gap(source, 0, std::nullopt);
-      } else {
-        lower_node(source, op);
+    with_context(format("{} '{}'", kind_of(source), name_of(source)), [&] {
+      if (source.outputs().empty()) fail("it has no outputs");
+      try {
+        lower_node(source, find_operator(source));
+      } catch (const Unsupported& reason) {
+        leave_gap(source, 0, reason.what());
       }
-    } catch (const Unsupported& reason) {
-      leave_gap(source, 0, reason.what());
-    }
-    limit_constants();
+      limit_constants();
+    });
   }
 
   void lower_node(const proto::Node& source, const Operator& op) {
+    const auto is_missing = [&](const std::string& name) { return !name.empty() && !scope_.has_value(name); };
+    if (std::ranges::any_of(source.inputs(), is_missing)) return leave_gap(source, 0, std::nullopt);
     Node node(scope_, source);
+    if (node.kind == "If") add_branch(node);
     const std::vector<Value> results = lower_as(op, node);
     for (int i = 0; i < source.outputs_size(); ++i) {
       try {
@@ -105,6 +104,24 @@ class Importer {
     }
   }
 
+  // Lowers the branch that the condition chooses, and gives the node its results as inputs.
+  void add_branch(Node& node) {
+    const bool is_true = node.known_integers(0, "a condition") != Shape{0};
+    const proto::Graph& branch = node.graph(is_true ? "then_branch" : "else_branch");
+    const size_t gaps = draft_.gaps.size();
+    scope_.enter(branch);
+    for (const proto::Node& inner : branch.nodes()) add_node(inner);
+    if (draft_.gaps.size() > gaps) {
+      const Gap& first = draft_.gaps[gaps];
+      throw Unsupported(first.reason ? format("with {} in its branch", first.kind) : "after an operator that we lack");
+    }
+    node.inputs.clear();
+    for (const proto::Declaration& output : branch.outputs()) {
+      if (!scope_.has_value(output.name())) fail("nothing makes its branch's output '{}'", output.name());
+      node.inputs.emplace_back(scope_.value(output.name()));
+    }
+  }
+
   void publish(Builder& builder, const std::string& name, const Value& value) {
     scope_.bind(name, value);
     if ((builder.is_constant(value) || value.is_empty()) && !is_asked_for(name)) return;
@@ -113,11 +130,11 @@ class Importer {
     const View view = elements(builder, value);
     const std::optional<Quantization> quantization = value.is_coded() ? std::nullopt : value.quantization;
     if (!is_listed(options_.inputs, name)) {
-      builder.publish(view, name, quantization);
+      named_.push_back(builder.publish(view, name, quantization));
       return;
     }
     // Another builder makes a copy, which no other value shares.
-    scope_.bind_opaque(name, {scope_.builder(name).publish(view, name, quantization), view.shape});
+    scope_.bind_opaque(name, {named_.emplace_back(scope_.builder(name).publish(view, name, quantization)), view.shape});
   }
 
   // Of the outputs from `first` on.
@@ -136,7 +153,7 @@ class Importer {
       if (name.empty()) continue;
       gap.outputs.push_back(name);
       if (const std::optional<TensorType> type = scope_.declarations().find(name)) {
-        scope_.bind_opaque(name, {draft_.graph.add({name, *type}), type->shape});
+        scope_.bind_opaque(name, {named_.emplace_back(draft_.graph.add({name, *type})), type->shape});
       }
     }
     if (!gap.outputs.empty()) draft_.gaps.push_back(std::move(gap));
@@ -161,6 +178,7 @@ class Importer {
   Draft draft_;
   Scope scope_;
   std::set<std::string> outputs_;
+  std::vector<ir::TensorId> named_;  // By the model.
   int64_t counted_tensors_ = 0;
   int64_t constant_bytes_ = 0;
 };

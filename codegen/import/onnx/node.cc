@@ -100,6 +100,12 @@ Value Node::tensor(std::string_view attribute) {
   return constant(builder, read_tensor(found->tensor(), scope_.files()));
 }
 
+const proto::Graph& Node::graph(std::string_view attribute) const {
+  const proto::Attribute* found = find(attribute, kAny);
+  if (!found || !found->has_graph()) fail("it lacks a graph as its attribute '{}'", attribute);
+  return found->graph();
+}
+
 std::string_view Node::choice(std::string_view attribute, std::initializer_list<std::string_view> choices) const {
   const proto::Attribute* found = find(attribute, kText);
   if (!found || found->text().empty()) return *choices.begin();

@@ -11,6 +11,7 @@ class Scope;
 
 namespace proto {
 class Attribute;
+class Graph;
 class Node;
 }  // namespace proto
 
@@ -50,6 +51,7 @@ class Node {
   std::vector<float> reals(std::string_view attribute) const;
   std::vector<std::string> texts(std::string_view attribute) const;
   Value tensor(std::string_view attribute);  // Dense or sparse.
+  const proto::Graph& graph(std::string_view attribute) const;
 
   // A text that is one of `choices`, of which the first is the default. Any other is `Unsupported`.
   std::string_view choice(std::string_view attribute, std::initializer_list<std::string_view> choices) const;

@@ -8,7 +8,7 @@
 namespace npu::onnx {
 namespace {
 
-constexpr int64_t kOldestOpset = 9;
+constexpr int64_t kOldestOpset = 7;
 
 int64_t find_opset(const proto::Model& model) {
   const auto standard = std::ranges::find_if(model.opsets(), is_standard_domain, &proto::OperatorSet::domain);
@@ -46,6 +46,21 @@ const Value& Scope::value(const std::string& name) {
                                             [&] { return std::visit(read, initializers_.at(name)); })));
   }
   return values_.at(name);
+}
+
+void Scope::enter(const proto::Graph& branch) {
+  for (const auto& [name, initializer] : find_initializers(branch)) {
+    if (wiring_.has(name)) fail("'{}' is given a value twice", name);
+    initializers_.insert_or_assign(name, initializer);
+    values_.erase(name);  // An earlier branch may have used the name.
+  }
+  for (const proto::Node& node : branch.nodes()) {
+    for (const std::string& name : node.outputs()) {
+      if (!name.empty() && wiring_.has(name)) fail("'{}' is given a value twice", name);
+      initializers_.erase(name);
+      values_.erase(name);
+    }
+  }
 }
 
 void Scope::bind_opaque(const std::string& name, const View& view) {

@@ -33,6 +33,9 @@ class Scope {
   const Value& value(const std::string& name);  // An initializer is read when it is first asked for.
   void bind(const std::string& name, const Value& value) { values_.insert_or_assign(name, value); }
 
+  // A branch sees the tensors around it, and adds its own initializers.
+  void enter(const proto::Graph& branch);
+
   // Makes `name` stand for a tensor whose maker its readers must not look at: one that the user gives, or a gap's.
   void bind_opaque(const std::string& name, const View& view);
   bool is_transparent(const std::string& name) const { return !opaque_.contains(name); }

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include <llvm/ADT/APFloat.h>
-
-#include "codegen/import/draft.h"
+#include "codegen/import/float16.h"
+#include "codegen/import/gap.h"
 #include "codegen/import/onnx/schema.pb.h"
 #include "codegen/ir/verify.h"
 #include "support/base/diagnostic.h"
@@ -65,7 +64,7 @@ Bytes stored_bytes(const proto::Tensor& tensor, const Storage& storage, int64_t 
 float load_other_float(int64_t type, const uint8_t* data, int64_t index) {
   if (type == kDoubleType) return static_cast<float>(load<double>(data + 8 * index));
   if (type == kBfloat16Type) return load_float(ElementType::BF16, data, index);
-  return llvm::APFloat(llvm::APFloat::IEEEhalf(), llvm::APInt(16, load<uint16_t>(data + 2 * index))).convertToFloat();
+  return from_float16(load<uint16_t>(data + 2 * index));
 }
 
 }  // namespace

@@ -26,6 +26,7 @@ Wiring::Wiring(const proto::Graph& graph) : graph_(graph) {
       if (!wires_.contains(name)) fail("'{}' reads '{}', which nothing makes", name_of(graph.nodes(i)), name);
       wires_.at(name).readers.push_back(i);
     }
+    add_inner_reads(graph.nodes(i), i);
   }
   for (const proto::Declaration& output : graph.outputs()) {
     if (output.name().empty() || !wires_.contains(output.name())) fail("nothing makes the output '{}'", output.name());
@@ -35,12 +36,26 @@ Wiring::Wiring(const proto::Graph& graph) : graph_(graph) {
 }
 
 const proto::Node* Wiring::private_maker(const std::string& name) const {
+  if (!has(name)) return nullptr;
   const Wire& wire = wires_.at(name);
   return wire.maker >= 0 && wire.readers.size() == 1 && !wire.is_output ? &graph_.nodes(wire.maker) : nullptr;
 }
 
 void Wiring::define(const std::string& name, int maker) {
   if (!name.empty() && !wires_.try_emplace(name, Wire{maker}).second) fail("'{}' is given a value twice", name);
+}
+
+void Wiring::add_inner_reads(const proto::Node& node, int reader) {
+  const auto read = [&](const std::string& name) {
+    if (!name.empty() && wires_.contains(name)) wires_.at(name).readers.push_back(reader);
+  };
+  for (const proto::Attribute& attribute : node.attributes()) {
+    for (const proto::Node& inner : attribute.graph().nodes()) {
+      std::ranges::for_each(inner.inputs(), read);
+      add_inner_reads(inner, reader);
+    }
+    for (const proto::Declaration& output : attribute.graph().outputs()) read(output.name());
+  }
 }
 
 void Wiring::sort() {

@@ -23,6 +23,8 @@ class Wiring {
   // Each after those that it reads, and otherwise in the file's order.
   const std::vector<const proto::Node*>& nodes() const { return sorted_; }
 
+  bool has(const std::string& name) const { return wires_.contains(name); }
+
   // The maker of a tensor that has one reader, and is not an output. Otherwise null.
   const proto::Node* private_maker(const std::string& name) const;
 
@@ -34,6 +36,7 @@ class Wiring {
   };
 
   void define(const std::string& name, int maker);
+  void add_inner_reads(const proto::Node& node, int reader);  // Those of the graphs that it holds.
   void sort();
 
   const proto::Graph& graph_;

@@ -63,6 +63,17 @@ View prelu(const Call& call) {
   return quantized::prelu(call.builder, call.quantized_input(0), call.quantized_input(1), call.result());
 }
 
+View power(const Call& call) {
+  const View exponents = call.input_like(1, call.input(0));
+  if (call.builder.is_constant(exponents) && element_count(exponents.shape) == 1) {
+    const float exponent = call.builder.floats(exponents)[0];
+    const auto raise = [&](Term x, Term) { return lower::simple_power(x, exponent); };
+    if (lower::is_simple_exponent(exponent))
+      return call.builder.map("result", ElementType::F32, raise, call.input(0), exponents);
+  }
+  return plain<lower::power>(call);
+}
+
 View add_all(const Call& call) {
   View sum = call.input(0);
   for (int position = 1; position < call.operand_count(); ++position) {
@@ -81,6 +92,7 @@ constexpr Entry kOperators[] = {
     {Code::MAXIMUM, plain<maximum>},
     {Code::MINIMUM, plain<minimum>},
     {Code::MUL, activated<multiply, quantized::multiply, schema::MulOptions>},
+    {Code::POW, power, kFloat},
     {Code::PRELU, prelu, kReal},
     {Code::SQUARED_DIFFERENCE, square_of_difference, kSigned | kInt32 | kFloat},
     {Code::SUB, activated<subtract, quantized::subtract, schema::SubOptions>},

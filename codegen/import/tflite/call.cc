@@ -34,11 +34,6 @@ quantized::Activation convert(schema::Activation activation) {
   fail("there is no activation {}", static_cast<int>(activation));
 }
 
-View with_new_axis(View view, int64_t axis) {
-  view.shape.insert(view.shape.begin() + lower::resolve_axis(axis, view.shape.size() + 1), 1);
-  return view;
-}
-
 bool Call::is_empty(int position) const {
   return !tensors.has_value(operand(position)) && std::ranges::count(tensors.shape(operand(position)), 0) > 0;
 }
@@ -62,6 +57,11 @@ View Call::input_like(int position, const View& other) const {
 
 quantized::Input Call::quantized_input(int position) const {
   return {input(position), required_quantization(tensors, operand(position))};
+}
+
+View Call::stored_input(int position) const {
+  if (!tensors.is_bool(operand(position))) return input(position);
+  return builder.map("bool", ElementType::U8, [](lower::Term x) { return clamp(x, 0, 1); }, input(position));
 }
 
 View Call::real_input(int position) const {
@@ -118,6 +118,20 @@ Shape Call::extents(int position, std::optional<std::pair<size_t, size_t>> axes)
   const auto earlier = std::exchange(graph.tensors[view.tensor].required, required);
   if (earlier && *earlier != *required) fail("'{}' gives two different shapes", builder[view].name);
   return shape;
+}
+
+View Call::read_state(int position, const Shape& shape) const {
+  const int32_t index = operand(position);
+  const std::string& name = tensors.name(index);
+  if (!tensors.declared(index).is_variable()) fail("'{}' is not a variable", name);
+  const ir::Tensor like = {name, {tensors.element_type(index), shape}, tensors.quantization(index)};
+  return lower::reshape(variables.read(name, like), shape);
+}
+
+void Call::write_state(int position, const View& value) const {
+  const int32_t index = operand(position);
+  const std::string& name = tensors.name(index);
+  variables.write(name, {builder.publish(value, name + "/next", tensors.quantization(index)), value.shape});
 }
 
 View Call::real_zero() const {

@@ -11,9 +11,6 @@ namespace quantized = lower::quantized;
 
 quantized::Activation convert(schema::Activation activation);
 
-// Its extent is 1, and `axis` is its place in the result.
-View with_new_axis(View view, int64_t axis);
-
 struct Call {
   const schema::Operator& op;
   Tensors& tensors;
@@ -37,6 +34,9 @@ struct Call {
   bool is_quantized(int position) const { return byte_size(type(position)) <= 2; }
   quantized::Input quantized_input(int position) const;
 
+  // The stored values, but that each bool other than 0 is 1.
+  View stored_input(int position) const;
+
   // Floats. Quantized operands, also those with a scale for each channel, are expanded.
   View real_input(int position) const;
 
@@ -47,6 +47,10 @@ struct Call {
   // An operand that gives the result's extents along `axes`, or along all. Where an input of the model does so, the
   // declared extents are compiled in, and the input must repeat them.
   Shape extents(int position, std::optional<std::pair<size_t, size_t>> axes = std::nullopt) const;
+
+  // An operand that the operator keeps its state in. Its shape follows the input's batch, which the user may change.
+  View read_state(int position, const Shape& shape) const;
+  void write_state(int position, const View& value) const;
 
   int result_count() const { return static_cast<int>(flatbuffers::VectorLength(op.outputs())); }
   int32_t output() const { return element(op.outputs(), 0, "result"); }

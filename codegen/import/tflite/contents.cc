@@ -4,8 +4,8 @@
 #include "codegen/import/tflite/contents.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "codegen/import/float16.h"
 #include "codegen/ir/graph.h"
 #include "codegen/lower/shapes.h"
 #include "support/arithmetic/scalar.h"
@@ -14,16 +14,6 @@ namespace npu::tflite {
 namespace {
 
 constexpr int64_t kMaxSparseElements = int64_t{1} << 26;  // A few bytes of a file can ask for this many.
-
-float from_half(uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  const float not_finite = fraction == 0 ? INFINITY : NAN;
-  const float finite =
-      std::ldexp(static_cast<float>(exponent == 0 ? fraction : fraction + 1024), std::max(exponent, 1) - 25);
-  const float magnitude = exponent == 31 ? not_finite : finite;
-  return bits >> 15 == 0 ? magnitude : -magnitude;
-}
 
 Bytes widen(schema::TensorType stored_type, ByteSpan stored, ElementType type, int64_t count) {
   const bool is_nibbles = stored_type == schema::TensorType::INT4;
@@ -34,7 +24,7 @@ Bytes widen(schema::TensorType stored_type, ByteSpan stored, ElementType type, i
   if (!is_nibbles && !is_halves) return {stored.begin(), stored.end()};
 
   Bytes wide(count * byte_size(type));
-  const auto from_bits = stored_type == schema::TensorType::FLOAT16 ? from_half : scalar::f32::from_bf16;
+  const auto from_bits = stored_type == schema::TensorType::FLOAT16 ? from_float16 : scalar::f32::from_bf16;
   for (int64_t i = 0; i < count; ++i) {
     if (is_nibbles) wide[i] = static_cast<int8_t>(stored[i / 2] << (i % 2 == 0 ? 4 : 0)) >> 4;
     if (is_halves) store_float(type, wide.data(), i, from_bits(load<uint16_t>(&stored[2 * i])));

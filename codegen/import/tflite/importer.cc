@@ -14,8 +14,8 @@ namespace {
 const std::map<Code, const Entry*>& entries() {
   static const std::map<Code, const Entry*> all = [] {
     std::map<Code, const Entry*> by_code;
-    for (const auto family : {layer_operators, reduction_operators, binary_operators, unary_operators, shape_operators,
-                              slice_operators, image_operators, state_operators}) {
+    for (const auto family : {layer_operators, reduction_operators, binary_operators, logic_operators, unary_operators,
+                              shape_operators, slice_operators, image_operators, state_operators}) {
       for (const Entry& entry : family()) ensure(by_code.emplace(entry.code, &entry).second);
     }
     return by_code;
@@ -88,6 +88,7 @@ class SubgraphImporter {
         import_.draft.gaps.push_back({"an output", reason.what(), {}, {tensors_.name(index)}});
       }
     }
+    lower::name_steps_apart(import_.draft.graph, tensors_.ids());
   }
 
  private:
@@ -153,7 +154,7 @@ class SubgraphImporter {
 
   void define(int32_t index, lower::Builder& builder, const View& value) {
     const std::string& name = tensors_.name(index);
-    if (import_.options.shapes.contains(name) && std::ranges::count(import_.options.inputs, name) > 0) {
+    if (import_.options.shapes.contains(name) && is_listed(import_.options.inputs, name)) {
       tensors_.arrive(index, shape_from_user(index));
     } else {
       tensors_.define(index, builder, value);

@@ -42,22 +42,6 @@ struct Memory {
   View cell;
 };
 
-// Its shape follows the input's batch, which the user may have changed.
-View read_memory(const Call& call, int position, const Shape& shape) {
-  const int32_t index = call.operand(position);
-  const std::string& name = call.tensors.name(index);
-  if (!call.tensors.declared(index).is_variable()) fail("'{}' is not a variable", name);
-  const ir::Tensor like = {name, {call.tensors.element_type(index), shape}, call.tensors.quantization(index)};
-  return lower::reshape(call.variables.read(name, like), shape);
-}
-
-void write_memory(const Call& call, int position, const View& value) {
-  const int32_t index = call.operand(position);
-  const std::string& name = call.tensors.name(index);
-  call.variables.write(name,
-                       {call.builder.publish(value, name + "/next", call.tensors.quantization(index)), value.shape});
-}
-
 View stack_gates(const Call& call, const Shape& shape, const std::function<View(int)>& read_gate) {
   std::vector<View> gates;
   for (const int gate : kGateOrder) {
@@ -153,8 +137,8 @@ View unroll(const Call& call, const Cell& cell, const View& sequence, Memory mem
     memory = take_step(builder, cell, gate_inputs, memory);
     results.push_back(memory.hidden);
   }
-  write_memory(call, kHidden, memory.hidden);
-  write_memory(call, kCell, memory.cell);
+  call.write_state(kHidden, memory.hidden);
+  call.write_state(kCell, memory.cell);
   return lower::reshape(lower::concatenate(builder, results, 0), {steps, batch, units});
 }
 
@@ -170,7 +154,7 @@ View lstm(const Call& call) {
   };
   const View sequence = time_first(input);
   const Shape shape = {sequence.shape[1], element_count(call.input(kBiases).shape)};
-  const Memory memory = {read_memory(call, kHidden, shape), read_memory(call, kCell, shape)};
+  const Memory memory = {call.read_state(kHidden, shape), call.read_state(kCell, shape)};
   call.input_like(kHidden, input);
   if (!call.is_quantized(0)) return time_first(unroll(call, FloatCell{options.cell_clip}, sequence, memory));
   const quantized::LstmCell cell(call.builder, call.quantized_input(kCell).quantization.scale, options.cell_clip,

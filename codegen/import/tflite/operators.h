@@ -17,6 +17,7 @@ constexpr Types only(ElementType type) { return 1U << static_cast<int>(type); }
 
 constexpr Types kFloat = only(ElementType::F32);
 constexpr Types kSigned = only(ElementType::I8) | only(ElementType::I16);
+constexpr Types kBool = only(ElementType::U8);
 constexpr Types kInt32 = only(ElementType::I32);
 constexpr Types kIndices = kInt32 | only(ElementType::I64);
 constexpr Types kReal = kSigned | only(ElementType::U8) | kFloat;
@@ -33,6 +34,7 @@ struct Entry {
 std::span<const Entry> layer_operators();
 std::span<const Entry> reduction_operators();
 std::span<const Entry> binary_operators();
+std::span<const Entry> logic_operators();
 std::span<const Entry> unary_operators();
 std::span<const Entry> shape_operators();
 std::span<const Entry> slice_operators();

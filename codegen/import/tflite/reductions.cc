@@ -32,10 +32,7 @@ View pool(const Call& call) {
 }
 
 View without_axes(const View& view, std::span<const int64_t> axes) {
-  Shape shape = view.shape;
-  for (const int64_t axis : axes) shape[lower::resolve_axis(axis, shape.size())] = 0;
-  std::erase(shape, 0);
-  return {view.tensor, shape};
+  return {view.tensor, lower::without_axes(view.shape, axes)};
 }
 
 template <View (*kReduce)(const Call&, std::span<const int64_t>)>
@@ -60,7 +57,7 @@ View extreme(const Call& call, std::span<const int64_t> axes) {
   if (call.tensors.quantization(call.operand(0)) != call.tensors.quantization(call.output())) {
     throw Unsupported("with a change of scale");
   }
-  return lower::reduce(call.builder, call.input(0), axes, kReducer);
+  return lower::reduce(call.builder, call.stored_input(0), axes, kReducer);
 }
 
 // Converters use this to count the elements of a shape.
@@ -90,6 +87,16 @@ View softmax(const Call& call) {
   return quantized::softmax(call.builder, call.quantized_input(0), beta, call.result());
 }
 
+View log_softmax(const Call& call) {
+  if (!call.is_quantized(0)) return lower::log_softmax(call.builder, call.input(0), -1);
+  return quantized::log_softmax(call.builder, call.quantized_input(0), {call.type(0), call.result().quantization});
+}
+
+View cumulative_sum(const Call& call) {
+  const auto options = call.options<schema::CumsumOptions>();
+  return lower::cumulative_sum(call.builder, call.input(0), call.integer(1), {options.exclusive, options.reverse});
+}
+
 View l2_normalize(const Call& call) {
   constexpr float kLeastNorm = 1e-6;
   if (call.options<schema::L2NormOptions>().activation != schema::Activation::NONE) {
@@ -108,9 +115,13 @@ constexpr Entry kOperators[] = {
     {Code::ARG_MAX, find_extreme<Reducer::Maximum>, kAny, "To i32 or i64"},
     {Code::ARG_MIN, find_extreme<Reducer::Minimum>, kAny, "To i32 or i64"},
     {Code::AVERAGE_POOL_2D, pool<Reducer::Sum>, kReal},
+    {Code::CUMSUM, cumulative_sum, kIndices | kFloat},
     {Code::L2_NORMALIZATION, l2_normalize, only(ElementType::I8) | kFloat},
+    {Code::LOG_SOFTMAX, log_softmax, only(ElementType::I8) | kFloat},
     {Code::MAX_POOL_2D, pool<Reducer::Maximum>, kReal},
     {Code::MEAN, reduce<mean>, kReal},
+    {Code::REDUCE_ALL, reduce<extreme<Reducer::Minimum>>, kBool, "Of bools"},
+    {Code::REDUCE_ANY, reduce<extreme<Reducer::Maximum>>, kBool, "Of bools"},
     {Code::REDUCE_MAX, reduce<extreme<Reducer::Maximum>>},
     {Code::REDUCE_MIN, reduce<extreme<Reducer::Minimum>>},
     {Code::REDUCE_PROD, reduce<product>, kIndices, "Of a constant list, as in shape arithmetic"},

@@ -28,17 +28,10 @@ View reshape(const Call& call) {
 View squeeze(const Call& call) {
   const View input = call.input(0);
   const std::vector<int32_t> axes = call.options<schema::SqueezeOptions>().axes;
-  Shape shape = input.shape;
-  for (const int32_t axis : axes) {
-    int64_t& extent = shape[lower::resolve_axis(axis, shape.size())];
-    if (extent > 1) fail("axis {} of {} cannot be squeezed", axis, to_string(input.shape));
-    extent = 0;
-  }
-  std::erase(shape, axes.empty() ? 1 : 0);
-  return {input.tensor, shape};
+  return {input.tensor, lower::squeezed(input.shape, Shape(axes.begin(), axes.end()))};
 }
 
-View expand(const Call& call) { return with_new_axis(call.input(0), call.integer(1)); }
+View expand(const Call& call) { return lower::with_new_axis(call.input(0), call.integer(1)); }
 
 View transpose(const Call& call) {
   const View input = call.input(0);
@@ -49,8 +42,7 @@ View transpose(const Call& call) {
 
 View reverse(const Call& call) {
   const View input = call.input(0);
-  std::vector<lower::Range> ranges;
-  for (const int64_t extent : input.shape) ranges.push_back({0, extent});
+  std::vector<lower::Range> ranges = lower::whole_ranges(input.shape);
   for (const int64_t axis : call.integers(1)) {
     lower::Range& range = ranges[lower::resolve_axis(axis, ranges.size())];
     range = {range.count - 1, range.count, -1};

@@ -42,7 +42,7 @@ View pack(const Call& call) {
   const int64_t axis = call.options<schema::PackOptions>().axis;
   std::vector<View> parts(call.operand_count());
   for (int position = 0; position < call.operand_count(); ++position) {
-    parts[position] = with_new_axis(call.input_like(position, call.input(0)), axis);
+    parts[position] = lower::with_new_axis(call.input_like(position, call.input(0)), axis);
   }
   return lower::concatenate(call.builder, parts, axis);
 }

@@ -1,6 +1,7 @@
 // Operators that keep something from one sample to the next.
 #include "codegen/import/tflite/lstm.h"
 #include "codegen/import/tflite/operators.h"
+#include "codegen/import/tflite/svdf.h"
 
 namespace npu::tflite {
 namespace {
@@ -36,6 +37,7 @@ constexpr Entry kOperators[] = {
     {Code::ASSIGN_VARIABLE, assign_variable, kAny, "", 1},
     {Code::CALL_ONCE, call_once, kAny, "Run in the compiler, to give variables their first values", std::nullopt},
     {Code::READ_VARIABLE, read_variable, kAny, "", std::nullopt},
+    {Code::SVDF, svdf, only(ElementType::I8) | kFloat, "A quantized memory has 8 or 16 bits"},
     {Code::UNIDIRECTIONAL_SEQUENCE_LSTM, lstm, kSigned | kFloat,
      "Unrolled. As in TFLite Micro: no peepholes, projection, coupled gates or layer normalisation"},
     {Code::VAR_HANDLE, name_variable, kAny, "", std::nullopt},

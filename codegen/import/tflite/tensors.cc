@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include <llvm/ADT/StringSet.h>
 
@@ -24,6 +25,7 @@ std::optional<ElementType> to_element_type(schema::TensorType type) {
   switch (type) {
     case schema::TensorType::INT8:
       return ElementType::I8;
+    case schema::TensorType::BOOL:
     case schema::TensorType::UINT8:
       return ElementType::U8;
     case schema::TensorType::INT16:
@@ -94,7 +96,7 @@ ElementType Tensors::expanded_type(int32_t index) const {
 std::vector<Quantization> Tensors::quantizations(int32_t index) const {
   const schema::Quantization* stored = declared(index).quantization();
   const ElementType type = expanded_type(index);
-  if (stored == nullptr || is_float(type)) return {};
+  if (stored == nullptr || is_float(type) || is_bool(index)) return {};
   if (stored->details_type() != 0) throw Unsupported("with custom or blockwise quantization");
   const std::vector<float> scales = to_vector(stored->scale());
   const std::vector<int64_t> zero_points = to_vector(stored->zero_point());
@@ -143,6 +145,11 @@ void Tensors::define(int32_t index, lower::Builder& builder, const View& value) 
 View Tensors::read(int32_t index) {
   if (!has_value(index)) values_.emplace(index, add_constant(index));
   return lower::whole(graph_, values_[index]);
+}
+
+std::vector<ir::TensorId> Tensors::ids() const {
+  const auto ids = std::views::values(values_);
+  return {ids.begin(), ids.end()};
 }
 
 TensorType Tensors::verified(int32_t index, TensorType type) const {

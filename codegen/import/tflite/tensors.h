@@ -26,6 +26,7 @@ class Tensors {
   Shape signature(int32_t index) const;  // The shape, with -1 for each free dimension.
   ElementType element_type(int32_t index) const;
   ElementType expanded_type(int32_t index) const;  // The same for a constant, which may be stored in fewer bits.
+  bool is_bool(int32_t index) const { return declared(index).type() == schema::TensorType::BOOL; }  // Held as u8.
   bool is_constant(int32_t index) const {
     return has_value(index) ? graph_[values_.at(index)].constant != nullptr : !stored(index).empty();
   }
@@ -43,6 +44,7 @@ class Tensors {
   // Of a tensor that is stored or has a value by now.
   View read(int32_t index);
   bool has_value(int32_t index) const { return values_.contains(index); }
+  std::vector<ir::TensorId> ids() const;  // Of all those that have a value.
 
  private:
   ByteSpan stored(int32_t index) const { return stored_bytes(file_, model_, declared(index), name(index)); }

@@ -40,7 +40,6 @@ View by_table(lower::Builder& builder, const quantized::Input& input, const quan
 // Each function as a formula for floats, and in the compiler's arithmetic for a table.
 Term exp(Term x) { return lower::exp(x); }
 float exp(float x) { return std::exp(x); }
-Term sqrt(Term x) { return lower::sqrt(x); }
 float gelu(float x) { return 0.5F * x * std::erfc(x * static_cast<float>(-1 / std::numbers::sqrt2)); }
 
 float gelu_by_tanh(float x) {
@@ -49,24 +48,11 @@ float gelu_by_tanh(float x) {
 }
 
 float elu(float x) { return x < 0 ? std::exp(x) - 1 : x; }
-
-Term elu(Term x) {
-  const Term below_zero = lower::exp(x) - 1;
-  return select(less(x, 0), below_zero, x);
-}
+Term elu(Term x) { return lower::elu(x, 1); }
 
 Term rsqrt(Term x) { return 1 / lower::sqrt(x); }
 Term square(Term x) { return x * x; }
 Term negate(Term x) { return -x; }
-Term floor(Term x) { return lower::floor(x); }
-Term ceil(Term x) { return -lower::floor(-x); }
-
-// A tie is twice the nearest whole number to its half.
-Term round_to_even(Term x) {
-  const Term away = round(x);
-  const Term even = round(x * 0.5) * 2;
-  return select(equal(lower::abs(away - x), 0.5), even, away);
-}
 
 template <Activation kActivation>
 View relu(const Call& call) {
@@ -81,8 +67,6 @@ View leaky_relu(const Call& call) {
   return quantized::leaky_relu(call.builder, call.quantized_input(0), slope, result_like_input(call));
 }
 
-View log(const Call& call) { return quantized::log(call.builder, call.quantized_input(0), result_like_input(call)); }
-
 View any_gelu(const Call& call) {
   return call.options<schema::GeluOptions>().approximate ? either<lower::gelu_by_tanh, by_table<gelu_by_tanh>>(call)
                                                          : either<lower::gelu, by_table<gelu>>(call);
@@ -96,21 +80,28 @@ View quantize(const Call& call) {
 
 View dequantize(const Call& call) { return call.real_input(0); }
 View densify(const Call& call) { return call.input(0); }
-View cast(const Call& call) { return lower::cast(call.builder, call.input(0), call.result_type()); }
+
+View cast(const Call& call) {
+  if (!call.tensors.is_bool(call.output())) return lower::cast(call.builder, call.stored_input(0), call.result_type());
+  const auto is_true = [](Term x) { return lower::convert(lower::unequal(x, 0), ir::Lane::I32); };
+  return call.builder.map("bool", ElementType::U8, is_true, call.input(0));
+}
 
 constexpr Entry kOperators[] = {
     {Code::ABS, either<lower::abs, quantized::abs>, kSigned | kInt32 | kFloat},
     {Code::CAST, cast, kAny, "A float loses its fraction, and an integer its high bits"},
-    {Code::CEIL, plain<ceil>, kFloat},
+    {Code::CEIL, plain<lower::ceil>, kFloat},
+    {Code::COS, plain<lower::cos>, kFloat, "Of angles up to 10^12"},
     {Code::DENSIFY, densify},
     {Code::DEQUANTIZE, dequantize, kReal, "Also per channel, and from float16 constants"},
     {Code::ELU, either<elu, by_table<elu>>, only(ElementType::I8) | kFloat},
     {Code::EXP, either<exp, by_table<exp>>, kSigned | kFloat},
-    {Code::FLOOR, plain<floor>, kFloat},
+    {Code::FLOOR, plain<lower::floor>, kFloat},
     {Code::GELU, any_gelu, kReal, "Both forms"},
     {Code::HARD_SWISH, either<lower::hard_swish, quantized::hard_swish>, kReal},
     {Code::LEAKY_RELU, leaky_relu, kReal, "Any slope"},
-    {Code::LOG, log, kSigned, "A quantized input below zero gives the least result"},
+    {Code::LOG, either<lower::log, quantized::log>, kSigned | kFloat,
+     "A quantized input below zero gives the least result"},
     {Code::LOGISTIC, either<lower::logistic, quantized::logistic>, kReal},
     {Code::NEG, plain<negate>, kIndices | kFloat},
     {Code::QUANTIZE, quantize, kReal | kInt32, "To i8, u8, i16 or i32"},
@@ -118,10 +109,12 @@ constexpr Entry kOperators[] = {
     {Code::RELU6, relu<Activation::Relu6>, kReal},
     {Code::RELU_0_TO_1, relu<Activation::Relu0To1>, kReal},
     {Code::RELU_N1_TO_1, relu<Activation::ReluMinus1To1>, kReal},
-    {Code::ROUND, plain<round_to_even>, kFloat},
+    {Code::ROUND, plain<lower::round_to_even>, kFloat},
     {Code::RSQRT, either<rsqrt, quantized::rsqrt>, kSigned | kFloat,
      "A quantized input below zero gives the greatest result"},
-    {Code::SQRT, either<sqrt, quantized::sqrt>, kSigned | kFloat, "A quantized input below zero gives zero"},
+    {Code::SIGN, plain<lower::sign>, kInt32 | kFloat},
+    {Code::SIN, plain<lower::sin>, kFloat, "Of angles up to 10^12"},
+    {Code::SQRT, either<lower::sqrt, quantized::sqrt>, kSigned | kFloat, "A quantized input below zero gives zero"},
     {Code::SQUARE, plain<square>, kFloat},
     {Code::TANH, either<lower::tanh, quantized::tanh>, kReal},
 };

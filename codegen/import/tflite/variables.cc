@@ -2,26 +2,16 @@
 
 #include "codegen/ir/verify.h"
 #include "codegen/lower/builder.h"
+#include "codegen/lower/results.h"
 #include "support/base/diagnostic.h"
 
 namespace npu::tflite {
-namespace {
-
-Bytes real_zeros(const ir::Tensor& tensor) {
-  Bytes bytes(tensor.type.bytes());
-  const int64_t count = tensor.quantization ? element_count(tensor.type.shape) : 0;
-  for (int64_t i = 0; i < count; ++i)
-    store_element(tensor.type.element, bytes.data(), i, tensor.quantization->zero_point);
-  return bytes;
-}
-
-}  // namespace
 
 ir::View Variables::read(const std::string& name, ir::Tensor like) {
   Variable& variable = variables_[name];
   if (variable.value) return *variable.value;
   ir::verify(like.type);
-  if (!variable.initial) variable.initial = std::make_shared<const Bytes>(real_zeros(like));
+  if (!variable.initial) variable.initial = lower::zeros_for(like);
   if (std::ssize(*variable.initial) != like.type.bytes()) {
     fail("the variable '{}' starts with {} bytes, but is read as {}", name, variable.initial->size(),
          to_string(like.type));

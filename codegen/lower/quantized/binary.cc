@@ -84,6 +84,11 @@ View squared_difference(Builder& builder, const Input& a, const Input& b, const 
   return builder.map("square", result.type, formula, a.view, b.view);
 }
 
+Term comparable(Term x, const Input& input) {
+  constexpr int kExtraBits = 8;
+  return rescale(centered(x, input) << kExtraBits, input.quantization.scale);
+}
+
 View prelu(Builder& builder, const Input& input, const Input& slopes, const Result& result) {
   const auto formula = [&](Term stored, Term slope) {
     const Term x = centered(stored, input);

@@ -65,6 +65,32 @@ Term reciprocal_of_significand(Term x) {
   return shift_left_saturating(reciprocal(x << (count_leading_zeros(x) - 1)), 1);
 }
 
+// With x = r * 2^power, where r is near 2^-1/4, a rational function gives the logarithm of r * 2^1/4. Two powers are
+// tried: that of x, and that of x / sqrt(2).
+Term fixed_log(Term x) {
+  const double root = std::sqrt(std::numbers::sqrt2);
+  const int32_t center = to_fixed(1 / root, 0);
+  const int32_t root_of_half = to_fixed(1 / std::numbers::sqrt2, 0);
+  const Term zeros = count_leading_zeros(x);
+  const Term lowered_zeros = count_leading_zeros(multiply_high(x, root_of_half));
+  const Term raised = shift_left_saturating(multiply_high(x << (zeros - 1), root_of_half), 1);
+  const Term r = minimum(raised, shift_left_saturating(x, lowered_zeros - 1));
+  const Term quarters = 49 - zeros * 4;
+  const Term power = maximum(quarters, 51 - lowered_zeros * 4) * to_fixed(0.25, 6);
+
+  const Term mean = (r >> 1) + (center + 1) / 2;
+  const Term q = (r - center) * 2;
+  const Term square = multiply_high(q, q);
+  const Term cubic = multiply_high(multiply_high(q, square), to_fixed(11.0 / 240 * root, 0));
+  const Term numerator = cubic + multiply_high(q, r);
+  const Term series = multiply_high(square, to_fixed(root / 20, 0)) + q + to_fixed(2 / root - root, 0);
+  const Term linear = multiply_high(q, to_fixed(root / 4, 0));
+  const Term denominator_less_one = linear + multiply_high(mean, series);
+  const Term inverse = shift_left_saturating(reciprocal((denominator_less_one >> 1) + to_fixed(0.5, 0)), 1);
+  const Term of_r = multiply_high(shift_right_rounding(numerator, 6), inverse);
+  return shift_left_saturating(of_r + multiply_high(power, to_fixed(std::numbers::ln2, 0)), 1);
+}
+
 // A power of four brings x into [1/4, 1) as a Q3, where five steps of Newton's method start from 1.
 InverseRoot inverse_root(Term x) {
   const Term bit_pairs = ((count_leading_zeros(x) - 1) >> 1) - 1;

@@ -30,6 +30,9 @@ int32_t fixed_tanh(int32_t argument);
 // Scales a positive number by a power of two into [1, 2), and gives the reciprocal of that as a Q0.
 Term reciprocal_of_significand(Term x);
 
+// The natural logarithm of a Q12 that is at least 1, as a Q5.
+Term fixed_log(Term x);
+
 // 1 / sqrt(x) for an integer, in the form that a rescale takes. Below 2, it is 1.
 struct InverseRoot {
   Term significand;

@@ -30,8 +30,9 @@ View max_pool(Builder& builder, const Input& image, const Window& window, const 
 View sum(Builder& builder, const Input& input, std::span<const int64_t> axes, const Result& result);
 View mean(Builder& builder, const Input& input, std::span<const int64_t> axes, const Result& result);
 
-// These two work along the last axis. A softmax of 8-bit values spreads [0, 1) over its whole type, of 8 or 16 bits.
+// These three work along the last axis. A softmax of 8-bit values spreads [0, 1) over its whole type, of 8 or 16 bits.
 View softmax(Builder& builder, const Input& input, float beta, const Result& result);
+View log_softmax(Builder& builder, const Input& input, const Result& result);   // Of i8, to [-16, 0].
 View l2_normalize(Builder& builder, const Input& input, const Result& result);  // Of 8 bits, to a scale of 1/128.
 
 View add(Builder& builder, const Input& a, const Input& b, const Result& result);
@@ -40,6 +41,9 @@ View multiply(Builder& builder, const Input& a, const Input& b, const Result& re
 View divide(Builder& builder, const Input& a, const Input& b, const Result& result);
 View squared_difference(Builder& builder, const Input& a, const Input& b, const Result& result);
 View prelu(Builder& builder, const Input& input, const Input& slopes, const Result& result);
+
+// A number in i32 that orders as the real one does, whatever its scale.
+Term comparable(Term x, const Input& input);
 
 View quantize(Builder& builder, const View& floats, const Result& result);
 View requantize(Builder& builder, const Input& input, const Result& result);  // Also of 32 bits, and for a ReLU.

@@ -331,7 +331,7 @@ TEST_CASE("an error has a line, a column and a caret") {
       {"y = pooling(x, mean, 2)", "3:16: error: expected one of sum, minimum, maximum"},
       {"y = pooling(x, sum, 2, strides=2)", "3:24: error: pooling has no argument 'strides', only input, reducer"},
       {"y = pooling(x, sum, 2, stride=0)", "3:5: error: its window's stride is 0"},
-      {"y = pooling(x, sum, 3)", "3:5: error: a window that reaches over 3 does not fit"},
+      {"y = pooling(x, sum, 3)", "3:5: error: its window spans 3 elements, but there are only"},
       {"y = contraction(x, x)", "3:5: error: its weights are not constant"},
       {"y = move([4], piece(x, strides=[2]))", "3:5: error: piece 0: it reads elements 0 to 6 of only 4"},
       {"y = move([4])", "3:5: error: its pieces cover 0 of 4 elements"},

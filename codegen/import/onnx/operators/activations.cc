@@ -1,8 +1,6 @@
 #include "codegen/import/onnx/operators/activations.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 
 #include <llvm/ADT/StringRef.h>
 
@@ -15,8 +13,6 @@ namespace {
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 Term softplus(Term x) { return maximum(x, 0) + log_of_one_plus(exp(-abs(x))); }
-
-Term elu(Term x, float alpha) { return select(less(x, 0), (exp(x) - 1) * alpha, x); }
 
 constexpr auto kActivations = std::to_array<Activation>({
     {"Affine", [](Term x, float alpha, float beta) { return x * alpha + beta; }, 1, 0},
@@ -122,31 +118,6 @@ const Activation& find_activation(std::string_view kind) {
   });
   if (found == kActivations.end()) throw Unsupported(format("with the activation '{}'", kind));
   return *found;
-}
-
-// The IR cannot see a float's bits, so comparisons find the n that brings m = x / 2^n near 1. Then
-// log(m) = 2 (s + s^3 / 3 + ...), where s = (m - 1) / (m + 1).
-Term log(Term x) {
-  Term m = x;
-  Term n = less(x, x);
-  const auto divide_if = [&](Term condition, int exponent) {
-    m = select(condition, m * std::ldexp(1.0, -exponent), m);
-    n = n + condition * exponent;
-  };
-  for (int i = 0; i < 2; ++i) divide_if(less(m, 1), -75);
-  for (int exponent = 64; exponent > 0; exponent /= 2)
-    divide_if(less(std::ldexp(1 / std::numbers::sqrt2, exponent), m), exponent);
-  const Term s = (m - 1) / (m + 1);
-  const Term square = s * s;
-  const Term series = ((((square * (2.0 / 9) + 2.0 / 7) * square + 2.0 / 5) * square + 2.0 / 3) * square + 2) * s;
-  const Term inside = select(less(x, kInfinity), n * std::numbers::ln2 + series, x);
-  return select(less(0, x), inside, select(equal(x, 0), -kInfinity, std::numeric_limits<float>::quiet_NaN()));
-}
-
-// The quotient makes up for what the sum has rounded off.
-Term log_of_one_plus(Term x) {
-  const Term sum = x + 1;
-  return select(equal(sum, 1), x, log(sum) * (x / (sum - 1)));
 }
 
 }  // namespace npu::onnx

@@ -17,8 +17,4 @@ struct Activation {
 
 const Activation& find_activation(std::string_view kind);  // In any letter case. An unknown one is `Unsupported`.
 
-// Each is within 10^-6 of the true value, relative to it.
-lower::Term log(lower::Term x);
-lower::Term log_of_one_plus(lower::Term x);
-
 }  // namespace npu::onnx

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "codegen/import/onnx/operators.h"
-#include "codegen/import/onnx/operators/activations.h"
 #include "codegen/import/onnx/tensors.h"
 #include "codegen/lower/real.h"
 
@@ -57,57 +56,26 @@ Value modulo(Node& node) {
 }
 
 Term negate(Term x) { return -x; }
-Term ceil(Term x) { return -floor(-x); }
-Term sign(Term x) { return select(less(0, x), 1, select(less(x, 0), -1, x)); }
-
-// From 2^23 on, every float is whole.
-Term round_to_even(Term x) {
-  return select(less(abs(x), 0x1p23), convert(convert(x, ir::Lane::I32), ir::Lane::F32), x);
-}
-
-Term whole_power(Term x, int64_t exponent) {
-  if (exponent < 0) return 1 / whole_power(x, -exponent);
-  if (exponent == 0) return less(x, x) + 1;
-  if (exponent == 1) return x;
-  const Term root = whole_power(x, exponent / 2);
-  return exponent % 2 == 0 ? root * root : root * root * x;
-}
-
-// A negative number has whole powers only, and the odd ones are negative.
-Term any_power(Term x, Term exponent) {
-  const Term size = exp(log(abs(x)) * exponent);
-  const Term half = exponent * 0.5;
-  const Term signed_size = select(equal(floor(half), half), size, -size);
-  const Term of_negative =
-      select(equal(floor(exponent), exponent), signed_size, std::numeric_limits<float>::quiet_NaN());
-  return select(equal(exponent, 0), 1, select(less(x, 0), of_negative, size));
-}
 
 Value power(Node& node) {
-  constexpr float kMaxWholeExponent = 64;
   Builder& builder = node.builder;
   const ElementType type = node.input_type(0);
   const Value exponents = cast_to(builder, node.input(1), ElementType::F32);
   if (builder.is_constant(exponents) && element_count(exponents.shape) == 1) {
     const float exponent = builder.floats(elements(builder, exponents))[0];
-    const bool is_whole = std::abs(exponent) <= kMaxWholeExponent && exponent == std::floor(exponent);
-    if (is_whole || (is_float(type) && std::abs(exponent) == 0.5F)) {
-      return compute(builder, {node.input(0), exponents}, [&](Terms x) {
-        return is_whole       ? whole_power(x[0], static_cast<int64_t>(exponent))
-               : exponent > 0 ? sqrt(x[0])
-                              : 1 / sqrt(x[0]);
-      });
+    if (lower::is_simple_exponent(exponent) && (is_float(type) || exponent == std::floor(exponent))) {
+      return compute(builder, {node.input(0), exponents}, [&](Terms x) { return simple_power(x[0], exponent); });
     }
   }
   if (!is_float(type)) throw Unsupported("of integers, unless by one small whole constant");
-  return compute(builder, {node.input(0), exponents}, [](Terms x) { return any_power(x[0], x[1]); });
+  return compute(builder, {node.input(0), exponents}, [](Terms x) { return lower::power(x[0], x[1]); });
 }
 
 Value cast(Node& node) {
   const int64_t to = node.integer("to");
   if (to != kBoolType) return cast_to(node.builder, node.input(0), supported_type(to));
   return map(node.builder, ElementType::U8, node.operands(1),
-             [](Terms x) { return 1 - convert(equal(x[0], 0), ir::Lane::I32); });
+             [](Terms x) { return convert(unequal(x[0], 0), ir::Lane::I32); });
 }
 
 Value cast_like(Node& node) {
@@ -120,7 +88,8 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"Add", Types::Any, binary<ir::Opcode::Add>},
     {"Cast", Types::Any, cast, "to saturate round_mode"},
     {"CastLike", Types::Any, cast_like, "saturate round_mode", "Not to uint8 or bool"},
-    {"Ceil", Types::Floats, unary<ceil>},
+    {"Ceil", Types::Floats, unary<lower::ceil>},
+    {"Cos", Types::Floats, unary<lower::cos>, "", "Of angles up to 10^12"},
     {"Div", Types::Any, binary<ir::Opcode::Divide>},
     {"Floor", Types::Floats, unary<lower::floor>},
     {"Max", Types::Any, variadic<ir::Opcode::Maximum>},
@@ -130,8 +99,9 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"Mul", Types::Any, binary<ir::Opcode::Multiply>},
     {"Neg", Types::Any, unary<negate>},
     {"Pow", Types::Any, power, "", "Integers only by one whole constant"},
-    {"Round", Types::Floats, unary<round_to_even>},
-    {"Sign", Types::Any, unary<sign>},
+    {"Round", Types::Floats, unary<lower::round_to_even>},
+    {"Sign", Types::Any, unary<lower::sign>},
+    {"Sin", Types::Floats, unary<lower::sin>, "", "Of angles up to 10^12"},
     {"Sub", Types::Any, binary<ir::Opcode::Subtract>},
     {"Sum", Types::Floats, variadic<ir::Opcode::Add>},
 });

@@ -6,12 +6,13 @@
 
 #include "codegen/import/onnx/operators.h"
 #include "codegen/ir/verify.h"
+#include "codegen/lower/positions.h"
 #include "codegen/lower/shapes.h"
 
 namespace npu::onnx {
 namespace {
 
-using lower::Range;
+using lower::Range, lower::whole_ranges;
 
 // The first input, ready to be cut up along its stored axes.
 Value source_of(Node& node) { return settled(node.builder, movable(node.builder, node.input(0))); }
@@ -30,12 +31,6 @@ Value take_ranges(Node& node, const std::vector<Range>& ranges) {
   if (element_count(shape) == 0) return empty(node.builder, node.input_type(0), shape);
   const Value input = source_of(node);
   return input.with_view(lower::slice(node.builder, input.view, in_stored_order(ranges, input)));
-}
-
-std::vector<Range> whole_ranges(const Shape& shape) {
-  std::vector<Range> ranges;
-  for (const int64_t extent : shape) ranges.push_back({0, extent});
-  return ranges;
 }
 
 Value transpose(Node& node) {
@@ -217,6 +212,38 @@ Value gather_nd(Node& node) {
   return result.with_view(result.view);
 }
 
+// With the updates behind the input's slices, each slice of the result is a pick from them all.
+Value scatter_nd(Node& node) {
+  Builder& builder = node.builder;
+  node.choice("reduction", {"none"});
+  const Shape& shape = node.input(0).shape;
+  const Shape& index_shape = node.input(1).shape;
+  if (index_shape.empty() || !Interval{1, std::ssize(shape)}.contains(index_shape.back())) {
+    fail("indices of {} do not fit {}", to_string(index_shape), to_string(shape));
+  }
+  const Shape indices = node.known_integers(1, "indices");
+  if (indices.empty()) return node.input(0);
+  const Shape extents(shape.begin(), shape.begin() + index_shape.back());
+  const int64_t slices = element_count(extents);
+  const View input = lower::reshape(elements(builder, node.input(0)), {slices, -1});
+  const View updates =
+      lower::reshape(elements(builder, node.input(2)), {std::ssize(indices) / std::ssize(extents), input.shape[1]});
+
+  lower::expect_listable(slices);
+  Shape sources = axes_between(0, slices);
+  auto index = indices.begin();
+  for (int64_t update = 0; update < updates.shape[0]; ++update) {
+    int64_t slice = 0;
+    for (const int64_t extent : extents) {
+      if (*index < -extent || *index >= extent) fail("index {} lies outside {} elements", *index, extent);
+      slice = slice * extent + (*index++ + extent) % extent;
+    }
+    sources[slice] = slices + update;
+  }
+  const View all = lower::concatenate(builder, std::array{input, updates}, 0);
+  return plain(lower::reshape(lower::pick(builder, all, 0, sources), shape));
+}
+
 // The IR's shuffles have the blocks outside the channels. Mode CRD has them inside.
 Value shuffle_blocks(Node& node) {
   Builder& builder = node.builder;
@@ -243,6 +270,7 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"GatherElements", Types::Any, gather_elements, "axis"},
     {"GatherND", Types::Any, gather_nd, "batch_dims"},
     {"Pad", Types::Any, pad, "mode pads value"},
+    {"ScatterND", Types::Any, scatter_nd, "reduction", "At constant indices, with no reduction"},
     {"Slice", Types::Any, slice, "starts ends axes"},
     {"SpaceToDepth", Types::Any, shuffle_blocks, "blocksize mode"},
     {"Split", Types::Any, split, "axis split num_outputs"},

@@ -1,6 +1,5 @@
 // Normalisations and softmax. They work in floats, along whichever stored axes hold the model's.
 #include "codegen/import/onnx/operators.h"
-#include "codegen/import/onnx/operators/activations.h"
 #include "codegen/import/onnx/operators/products.h"
 #include "codegen/import/onnx/operators/reductions.h"
 #include "codegen/lower/real.h"
@@ -90,18 +89,21 @@ Value group_normalization(Node& node) {
   return scale_channels(node, reshaped(node.builder, result, shape));
 }
 
-// A peak's term is 1, which would swamp the small ones. So the peaks are counted apart.
-View log_softmax(Builder& builder, const View& input, int64_t axis) {
-  const View peaks = lower::reduce(builder, input, Shape{axis}, ir::Reducer::Maximum);
-  const View shifted = builder.map("shifted", kF32, std::minus(), input, peaks);
-  const auto sum = [&](Term (*term)(Term)) {
-    return lower::reduce(builder, builder.map("terms", kF32, term, shifted), Shape{axis}, ir::Reducer::Sum);
+// Each channel is divided by a power of the energy in those around it.
+Value response_normalization(Node& node) {
+  Builder& builder = node.builder;
+  const Value input = decoded(builder, stored_in(builder, node.input(0), channels_last(node.input(0).rank())));
+  const int64_t size = node.integer("size");
+  if (size < 1) fail("its size is {}", size);
+  const View rows = lower::reshape(input.view, {1, -1, input.view.shape.back(), 1});
+  const View squares = builder.map("squares", kF32, [](Term x) { return x * x; }, rows);
+  const lower::PaddedAxis around = {{.taps = size, .pad_before = (size - 1) / 2}, size / 2};
+  const View sums = lower::pool(builder, squares, {{}, around}, ir::Reducer::Sum);
+  const auto damp = [&](Term x, Term sum) {
+    const Term energy = sum * (node.real("alpha", 1e-4F) / static_cast<float>(size)) + node.real("bias", 1);
+    return exp(log(energy) * -node.real("beta", 0.75F)) * x;
   };
-  const View peak_counts = sum([](Term x) { return equal(x, 0); });
-  const View rest = sum([](Term x) { return exp(x) - equal(x, 0); });
-  const auto logarithm = [](Term count, Term others) { return log_of_one_plus(count - 1 + others); };
-  return builder.map("shares", kF32, std::minus(), shifted,
-                     builder.map("logarithms", kF32, logarithm, peak_counts, rest));
+  return input.with_view({builder.map("damped", kF32, damp, rows, sums).tensor, input.view.shape});
 }
 
 // Before opset 13, the axis and all after it count as one.
@@ -116,15 +118,17 @@ Value softmax(Node& node) {
   }
   const Value input = decoded(builder, settled(builder, reshaped(builder, node.input(0), rows)));
   const int stored = input.stored_axis(axis);
-  const View shares =
-      node.kind == "Softmax" ? lower::softmax(builder, input.view, stored) : log_softmax(builder, input.view, stored);
+  const View shares = node.kind == "Softmax" ? lower::softmax(builder, input.view, stored)
+                                             : lower::log_softmax(builder, input.view, stored);
   return reshaped(builder, input.with_view(shares), shape);
 }
 
 constexpr auto kOperators = std::to_array<Operator>({
-    {"BatchNormalization", Types::Floats, batch_normalization, "epsilon momentum training_mode", "Not in training"},
+    {"BatchNormalization", Types::Floats, batch_normalization, "epsilon momentum spatial training_mode",
+     "Not in training"},
     {"GroupNormalization", Types::Floats, group_normalization, "epsilon num_groups stash_type"},
     {"InstanceNormalization", Types::Floats, instance_normalization, "epsilon"},
+    {"LRN", Types::Floats, response_normalization, "alpha beta bias size"},
     {"LayerNormalization", Types::Floats, layer_normalization, "axis epsilon stash_type"},
     {"LogSoftmax", Types::Floats, softmax, "axis"},
     {"RMSNormalization", Types::Floats, rms_normalization, "axis epsilon stash_type"},

@@ -13,13 +13,13 @@ namespace {
 
 using ir::Reducer;
 
-Shape with_extent(Shape shape, const Shape& axes, int64_t extent) {
-  for (const int64_t axis : axes) shape[lower::resolve_axis(axis, shape.size())] = extent;
+Shape reduced_shape(Shape shape, const Shape& axes) {
+  for (const int64_t axis : axes) shape[lower::resolve_axis(axis, shape.size())] = 1;
   return shape;
 }
 
 Value total(Builder& builder, const Value& value, const Shape& axes, bool averages) {
-  const Shape shape = with_extent(value.shape, axes, 1);
+  const Shape shape = reduced_shape(value.shape, axes);
   const int64_t terms = element_count(value.shape) / std::max<int64_t>(element_count(shape), 1);
   const Value input = summable(builder, value, terms);
   const View sums = lower::reduce(builder, input.view, input.stored_axes(axes), Reducer::Sum);
@@ -72,17 +72,13 @@ Value product(Builder& builder, const Value& value, const Shape& axes) {
 }
 
 Value drop_unless_kept(Node& node, const Value& result, const Shape& axes) {
-  constexpr int64_t kDropped = -1;
-  if (node.flag("keepdims", true)) return result;
-  Shape shape = with_extent(result.shape, axes, kDropped);
-  std::erase(shape, kDropped);
-  return reshaped(node.builder, result, shape);
+  return node.flag("keepdims", true) ? result : reshaped(node.builder, result, lower::without_axes(result.shape, axes));
 }
 
 // Over no elements, a reduction gives the value that it starts from.
 Value reduce_nothing(Node& node, const Shape& axes, Reducer reducer) {
   const ElementType type = node.input_type(0);
-  const Shape shape = with_extent(node.input(0).shape, axes, 1);
+  const Shape shape = reduced_shape(node.input(0).shape, axes);
 
   const ir::Value one = is_float(type) ? ir::from_float(1) : 1;
   const ir::Value start = node.kind == "ReduceProd" ? one : ir::neutral_value(reducer, ir::lane_of(type));
@@ -107,24 +103,12 @@ Value find_extreme(Node& node) {
   return drop_unless_kept(node, Value{.order = input.order}.with_view(indices), {axis});
 }
 
-// Each step adds the sums so far to themselves, shifted twice as far as before.
 Value cumulative_sum(Node& node) {
-  Builder& builder = node.builder;
-  const Value input = decoded(builder, settled(builder, node.input(0)));
-  const ElementType type = builder.type(input);
+  const Value input = decoded(node.builder, settled(node.builder, node.input(0)));
   const Shape axes = input.stored_axes(node.known_integers(1, "an axis"));
   if (axes.size() != 1) fail("it has {} axes, not one", axes.size());
-  const View zero = builder.constant("zero", {type, {}}, Shape{0});
-  const auto shifted = [&](const View& view, int64_t distance) {
-    std::vector<lower::Margin> margins(input.rank());
-    margins[axes[0]] = node.flag("reverse") ? lower::Margin{-distance, distance} : lower::Margin{distance, -distance};
-    return lower::pad(builder, view, margins, zero);
-  };
-  View sums = node.flag("exclusive") ? shifted(input.view, 1) : input.view;
-  for (int64_t distance = 1; distance < sums.shape[axes[0]]; distance *= 2) {
-    sums = builder.map("sums", type, std::plus(), sums, shifted(sums, distance));
-  }
-  return input.with_view(sums);
+  const lower::Accumulation accumulation = {node.flag("exclusive"), node.flag("reverse")};
+  return input.with_view(lower::cumulative_sum(node.builder, input.view, axes[0], accumulation));
 }
 
 constexpr std::string_view kReduce = "axes keepdims noop_with_empty_axes";

@@ -56,7 +56,7 @@ std::vector<Axis> read_axes(Node& node) {
   }
   const size_t scales_index = is_early(node) ? 1 : 2;
   const std::vector<float> scales =
-      node.has_input(scales_index) ? node.known_floats(scales_index, "scales") : std::vector<float>();
+      node.has_input(scales_index) ? node.known_floats(scales_index, "scales") : node.reals("scales");
   const Shape sizes = node.list("sizes", 3).value_or(Shape());
   if (scales.size() + sizes.size() != axes.size() || (!scales.empty() && !sizes.empty())) {
     fail("it has {} scales and {} sizes for {} axes", scales.size(), sizes.size(), axes.size());
@@ -228,7 +228,7 @@ constexpr auto kOperators = std::to_array<Operator>({
      "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside extrapolation_value "
      "keep_aspect_ratio_policy mode nearest_mode",
      "Nearest, linear and cubic; integers only to the nearest"},
-    {"Upsample", Types::Any, resize, "mode", "As Resize"},
+    {"Upsample", Types::Any, resize, "mode scales", "As Resize"},
 });
 
 }  // namespace

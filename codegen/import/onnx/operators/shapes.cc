@@ -87,17 +87,8 @@ Value flatten(Node& node) {
 }
 
 Value squeeze(Node& node) {
-  constexpr int64_t kDropped = -1;
-  Shape extents = node.input(0).shape;
   const Shape axes = node.list("axes", 1).value_or(Shape());
-  for (const int64_t axis : axes) {
-    const int resolved = lower::resolve_axis(axis, extents.size());
-    if (node.input(0).shape[resolved] != 1)
-      fail("axis {} of {} cannot be squeezed out", axis, to_string(node.input(0).shape));
-    extents[resolved] = kDropped;
-  }
-  std::erase(extents, axes.empty() ? 1 : kDropped);
-  return reshaped(node.builder, node.input(0), extents);
+  return reshaped(node.builder, node.input(0), lower::squeezed(node.input(0).shape, axes));
 }
 
 Value unsqueeze(Node& node) {
@@ -114,6 +105,12 @@ Value unsqueeze(Node& node) {
 }
 
 Value identity(Node& node) { return node.input(0); }
+
+// The importer has lowered the chosen branch by now, whose results are the inputs.
+Value pass_on_branch(Node& node) {
+  for (size_t index = 1; index < node.inputs.size(); ++index) node.later_outputs.push_back(node.input(index));
+  return node.input(0);
+}
 
 Value dropout(Node& node) {
   const bool trains = node.has_input(2) && node.known_integers(2, "a mode") != Shape{0};
@@ -132,6 +129,8 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"Dropout", Types::Floats, dropout, "ratio seed", "Not in training"},
     {"Flatten", Types::Any, flatten, "axis"},
     {"Identity", Types::Any, identity},
+    {"If", Types::Any, pass_on_branch, "else_branch then_branch",
+     "On a condition that depends on shapes and constants alone"},
     {"Range", Types::Any, range, "stash_type", "Of constants"},
     {"Reshape", Types::Any, reshape, "allowzero"},
     {"Shape", Types::Any, shape, "start end"},
