@@ -45,7 +45,8 @@ class ProgramFinder {
       return;
     }
     const schema::Tensor& tensor = *element(subgraph.tensors(), element(op.inputs(), 0, "input"), "tensor");
-    const ByteSpan bytes = tflite::stored_bytes(file_, model_, tensor, flatbuffers::GetStringView(tensor.name()));
+    const ByteSpan bytes =
+        tflite::stored_bytes(file_, model_, tensor.buffer(), flatbuffers::GetStringView(tensor.name()));
     if (seen_.emplace(bytes.data(), bytes.size()).second) programs_.push_back({owner, isa::read_payload(bytes)});
   }
 

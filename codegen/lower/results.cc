@@ -1,5 +1,7 @@
 #include "codegen/lower/results.h"
 
+#include "support/data/real_zeros.h"
+
 namespace npu::lower {
 namespace {
 
@@ -28,13 +30,7 @@ void give_each_result_a_maker(ir::Graph& graph) {
 }
 
 std::shared_ptr<const Bytes> zeros_for(const ir::Tensor& tensor) {
-  Bytes bytes(tensor.type.bytes());
-  if (tensor.quantization && !is_float(tensor.type.element)) {
-    for (int64_t i = 0, count = element_count(tensor.type.shape); i < count; ++i) {
-      ir::store_value(tensor.type.element, bytes.data(), i, tensor.quantization->zero_point);
-    }
-  }
-  return std::make_shared<const Bytes>(std::move(bytes));
+  return std::make_shared<const Bytes>(real_zeros(tensor.type, tensor.quantization));
 }
 
 }  // namespace npu::lower

@@ -10,6 +10,7 @@
 
 #include "support/base/bytes.h"
 #include "support/base/diagnostic.h"
+#include "support/data/tensor_type.h"
 #include "support/tflite/schema_generated.h"
 
 namespace npu::tflite {
@@ -38,7 +39,17 @@ const schema::Model& verified_model(ByteSpan file);
 
 schema::BuiltinOperator builtin(const schema::OperatorCode& code);
 
-// A constant's contents; nothing for any other tensor. `name` stands for it in errors.
-ByteSpan stored_bytes(ByteSpan file, const schema::Model& model, const schema::Tensor& tensor, std::string_view name);
+// "TOPK_V2", or "the custom operator 'Detect'".
+std::string kind_of(const schema::OperatorCode& code);
+
+Shape to_shape(const flatbuffers::Vector<int32_t>* extents);
+std::optional<ElementType> to_element_type(schema::TensorType type);
+std::string type_name(schema::TensorType type);
+
+// One for each tensor, and no two alike.
+std::vector<std::string> unique_names(const schema::SubGraph& subgraph);
+
+// A buffer's contents, which only that of a constant has. `name` stands for it in errors.
+ByteSpan stored_bytes(ByteSpan file, const schema::Model& model, uint32_t index, std::string_view name);
 
 }  // namespace npu::tflite

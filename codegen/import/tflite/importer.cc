@@ -23,14 +23,6 @@ const std::map<Code, const Entry*>& entries() {
   return all;
 }
 
-std::string kind_of(const schema::OperatorCode& code) {
-  if (builtin(code) == Code::CUSTOM) {
-    return format("the custom operator '{}'", flatbuffers::GetString(code.custom_code()));
-  }
-  const std::string_view name = schema::EnumNameBuiltinOperator(builtin(code));
-  return name.empty() ? format("operator code {}", static_cast<int>(builtin(code))) : std::string(name);
-}
-
 std::vector<View> lower_operator(Code code, const Call& call) {
   const auto found = entries().find(code);
   if (found == entries().end()) throw Unsupported("");
@@ -197,6 +189,7 @@ class SubgraphImporter {
       }
     }
     for (const int32_t index : to_vector(op.outputs())) {
+      if (is_ethos_u_program(gap) && tensors_.has_value(index)) continue;  // Several may each make a part.
       if (tensors_.has_value(index)) fail("'{}' is given a value twice", tensors_.name(index));
       gap.outputs.push_back(tensors_.name(index));
       past_gap_.insert(index);
@@ -235,6 +228,8 @@ Draft import(ByteSpan file, const ImportOptions& options) {
   refuse_unknown_changes(import.draft);
   return std::move(import.draft);
 }
+
+bool is_ethos_u_program(const Gap& gap) { return gap.kind == "the custom operator 'ethos-u'"; }
 
 std::vector<SupportedOperator> supported_operators() {
   using enum ElementType;

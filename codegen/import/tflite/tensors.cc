@@ -4,70 +4,13 @@
 #include <cmath>
 #include <ranges>
 
-#include <llvm/ADT/StringSet.h>
-
 #include "codegen/import/tflite/contents.h"
 #include "codegen/ir/verify.h"
 
 namespace npu::tflite {
-namespace {
-
-// Tensors can share their name's bytes, so a small file could hold more of them than memory does.
-constexpr size_t kMaxNameBytes = size_t{1} << 26;
-
-Shape to_shape(const flatbuffers::Vector<int32_t>* extents) {
-  if (extents == nullptr) return {};
-  if (extents->size() > kMaxRank) fail("a shape has {} dimensions, and the limit is {}", extents->size(), kMaxRank);
-  return {extents->begin(), extents->end()};
-}
-
-std::optional<ElementType> to_element_type(schema::TensorType type) {
-  switch (type) {
-    case schema::TensorType::INT8:
-      return ElementType::I8;
-    case schema::TensorType::BOOL:
-    case schema::TensorType::UINT8:
-      return ElementType::U8;
-    case schema::TensorType::INT16:
-      return ElementType::I16;
-    case schema::TensorType::INT32:
-      return ElementType::I32;
-    case schema::TensorType::INT64:
-      return ElementType::I64;
-    case schema::TensorType::FLOAT32:
-      return ElementType::F32;
-    default:
-      return std::nullopt;
-  }
-}
-
-}  // namespace
-
-std::string type_name(schema::TensorType type) {
-  const std::string_view name = schema::EnumNameTensorType(type);
-  return name.empty() ? format("type {}", static_cast<int>(type)) : std::string(name);
-}
 
 Tensors::Tensors(ByteSpan file, const schema::Model& model, const schema::SubGraph& subgraph, ir::Graph& graph)
-    : file_(file), model_(model), subgraph_(subgraph), graph_(graph) {
-  const auto count = static_cast<int32_t>(flatbuffers::VectorLength(subgraph.tensors()));
-  names_.resize(count);
-  llvm::StringSet<> taken;
-  size_t bytes = 0;
-  const auto give_name = [&](int32_t index) {
-    std::string name = flatbuffers::GetString(declared(index).name());
-    if (!names_[index].empty()) return;
-    if (name.empty()) name = format("tensor {}", index);
-    while (!taken.insert(name).second) append(name, "#{}", index);
-    bytes += name.size();
-    if (bytes > kMaxNameBytes) fail("the names of the tensors are over the limit of {} MiB", kMaxNameBytes >> 20);
-    names_[index] = std::move(name);
-  };
-  // Inputs and outputs have the first claim on a name.
-  std::ranges::for_each(to_vector(subgraph.inputs()), give_name);
-  std::ranges::for_each(to_vector(subgraph.outputs()), give_name);
-  for (int32_t index = 0; index < count; ++index) give_name(index);
-}
+    : file_(file), model_(model), subgraph_(subgraph), graph_(graph), names_(unique_names(subgraph)) {}
 
 const std::string& Tensors::name(int32_t index) const {
   if (index < 0 || index >= std::ssize(names_)) fail("there is no tensor {}", index);

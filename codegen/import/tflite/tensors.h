@@ -13,8 +13,6 @@ namespace npu::tflite {
 
 using ir::View;
 
-std::string type_name(schema::TensorType type);
-
 class Tensors {
  public:
   Tensors(ByteSpan file, const schema::Model& model, const schema::SubGraph& subgraph, ir::Graph& graph);
@@ -47,7 +45,7 @@ class Tensors {
   std::vector<ir::TensorId> ids() const;  // Of all those that have a value.
 
  private:
-  ByteSpan stored(int32_t index) const { return stored_bytes(file_, model_, declared(index), name(index)); }
+  ByteSpan stored(int32_t index) const { return stored_bytes(file_, model_, declared(index).buffer(), name(index)); }
   TensorType verified(int32_t index, TensorType type) const;
   void expect_no_value(int32_t index) const;
   ir::TensorId add_constant(int32_t index);

@@ -16,6 +16,7 @@ class Variables {
   void write(const std::string& name, const ir::View& value);
 
   // Makes what has been written so far the variables' contents before the first sample. Others start from real zero.
+  // So does one that has been read by now, as in Vela's models; it must then be written before it is read again.
   void keep_as_initial();
 
   std::vector<ir::State> states() const;
@@ -25,6 +26,7 @@ class Variables {
     std::shared_ptr<const Bytes> initial;
     std::optional<ir::TensorId> before;
     std::optional<ir::View> value;
+    bool is_initialized_late = false;
   };
 
   ir::Graph& graph_;

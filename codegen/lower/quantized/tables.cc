@@ -5,21 +5,13 @@
 
 #include "codegen/lower/quantized/fixed_point.h"
 #include "codegen/lower/real.h"
+#include "support/arithmetic/sigmoid.h"
 
 namespace npu::lower::quantized {
 namespace {
 
 constexpr int kCurveFractionBits = 7;
 constexpr int kCurveSegments = 1 << (16 - kCurveFractionBits);
-constexpr int kSigmoidSegments = 255;
-
-// logistic(position / 24) in units of 2^-16, raised by half of the distance between the curve and its chords there.
-int64_t sigmoid_entry(int position) {
-  if (position == kSigmoidSegments) return UINT16_MAX;
-  const auto height = [](int at) { return 65536 / (1 + std::exp(-at / 24.0)); };
-  const double bend = 2 * height(position) - height(position - 1) - height(position + 1);
-  return std::llround(height(position) + bend / 16);
-}
 
 // With the factor cut to 15 bits, so that the product fits in 32.
 Term multiply_by(Term x, double factor) {
