@@ -56,6 +56,22 @@ set(page page.html style.css common.js timeline.js roofline.js tables.js)
 list(TRANSFORM page PREPEND emu/profile/page/)
 npu_embed(npu_emu_observers NAMESPACE npu::emu FUNCTION page_files FILES ${page})
 
-npu_tool(npu-emu STATIC SOURCES tools/npu-emu.cc USES npu_device npu_emu_observers)
+npu_library(npu_ethos_u
+  SOURCES
+    ethos_u/convolution.cc
+    ethos_u/dma.cc
+    ethos_u/elementwise.cc
+    ethos_u/emulator.cc
+    ethos_u/feature_map.cc
+    ethos_u/filters.cc
+    ethos_u/memory.cc
+    ethos_u/model.cc
+    ethos_u/output.cc
+    ethos_u/pooling.cc
+    ethos_u/sanitizer.cc
+    ethos_u/weight_stream.cc
+  USES npu_emu npu_tflite)
+
+npu_tool(npu-emu STATIC SOURCES tools/npu-emu.cc USES npu_device npu_emu_observers npu_ethos_u)
 
 npu_library(npu_emu_c SOURCES cosim/npu_emulator.cc cosim/session.cc USES npu_emu_observers)

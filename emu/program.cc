@@ -10,7 +10,8 @@ namespace npu::emu {
 namespace {
 
 Semantics semantics_of(const isa::Isa& isa, const std::string& name) {
-  if (&isa != &pulse::kIsa) fail_at(name, "the emulator cannot run programs for '{}'", isa.name);
+  if (&isa != &pulse::kIsa)
+    fail_at(name, "a program for '{}' runs only inside a model, which gives it its memory", isa.name);
   return pulse::dispatch;
 }
 

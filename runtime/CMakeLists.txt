@@ -54,12 +54,16 @@ npu_library(npu_random_graphs
   USES npu_lower)
 npu_library(npu_fuzz SOURCES fuzz/campaign.cc fuzz/coverage.cc USES npu_check)
 
+npu_library(npu_vela_runner
+  SOURCES ethos_u/against.cc ethos_u/cpu_operators.cc ethos_u/jigsaw.cc ethos_u/vela_runner.cc
+  USES npu_check npu_ethos_u)
+
 npu_library(npu_runtime_options SOURCES tools/options.cc USES npu_model_options npu_runtime)
 npu_library(npu_check_modes
   SOURCES tools/check/campaign.cc tools/check/model.cc tools/check/modes.cc
-  USES npu_fuzz npu_runtime_options)
+  USES npu_fuzz npu_runtime_options npu_vela_runner)
 npu_tool(npu-check SOURCES tools/npu-check.cc USES npu_check_modes)
-npu_tool(npu-run SOURCES tools/npu-run.cc USES npu_emu npu_runtime_options)
+npu_tool(npu-run SOURCES tools/npu-run.cc USES npu_emu npu_runtime_options npu_vela_runner)
 
 npu_library(npu_generate
   SOURCES

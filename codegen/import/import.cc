@@ -15,7 +15,13 @@ namespace {
 
 Draft read_draft(ByteSpan bytes, const std::string& path, const ImportOptions& options) {
   if (onnx::is_model(bytes, path)) return onnx::import(bytes, path, options);
-  return tflite::import(bytes, options);
+  Draft draft = tflite::import(bytes, options);
+  if (std::ranges::any_of(draft.gaps, tflite::is_ethos_u_program)) {
+    throw Error(
+        {{Severity::Error, {}, "Vela has already compiled this model, for Ethos-U: give the original instead"},
+         {Severity::Note, {}, "'npu-run --target npu' runs this one, and 'npu-check ORIGINAL --against' checks it"}});
+  }
+  return draft;
 }
 
 bool is_nir(ByteSpan bytes, llvm::StringRef path) {

@@ -7,6 +7,7 @@
 
 #include "codegen/import/import.h"
 #include "codegen/text/nir.h"
+#include "support/base/file.h"
 #include "support/base/text.h"
 #include "support/base/tool.h"
 
@@ -109,9 +110,11 @@ PassOptions chosen_pass_options() {
 
 std::vector<std::string> chosen_include_folders() { return include_folders; }
 
-Model read_chosen_model(const std::string& path) {
+Model read_chosen_model(const std::string& path) { return parse_chosen_model(read_file(path).bytes(), path); }
+
+Model parse_chosen_model(ByteSpan bytes, const std::string& path) {
   Model model = {.files = {path}};
-  model.graph = import_model(path, chosen_import_options(), &model.files);
+  model.graph = parse_model(bytes, path, chosen_import_options(), &model.files);
   print_if_chosen(kImport, model.graph);
   return model;
 }

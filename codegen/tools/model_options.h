@@ -16,6 +16,7 @@ struct Model {
 };
 
 Model read_chosen_model(const std::string& path);
+Model parse_chosen_model(ByteSpan bytes, const std::string& path);
 
 ImportOptions chosen_import_options();
 PassOptions chosen_pass_options();

@@ -18,7 +18,7 @@ enum class WeightOrder : uint8_t {
   Depthwise,  // [taps][channels]. Each channel has one filter, which sees it alone.
 };
 
-// The weights are bytes under an image of integers, and floats under one of floats.
+// The weights have at most 9 bits under an image of integers, and are floats under one of floats.
 struct Convolution {
   Image image;
   int64_t channels = 0;

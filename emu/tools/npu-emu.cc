@@ -1,12 +1,12 @@
 // Runs a linked program on the emulator, from .npy files to .npy files; or is the NPU of a simulated board.
 #include <chrono>
-#include <set>
 
 #include <llvm/Support/CommandLine.h>
 
 #include "emu/cosim/log.h"
 #include "emu/debug/debugger.h"
 #include "emu/emulator.h"
+#include "emu/ethos_u/emulator.h"
 #include "emu/profile/profile.h"
 #include "emu/report.h"
 #include "emu/view/trace.h"
@@ -14,7 +14,10 @@
 #include "isa/lib/cpu_option.h"
 #include "runtime/device/serve.h"
 #include "support/base/file.h"
+#include "support/base/in_file.h"
 #include "support/base/number.h"
+#include "support/base/only_options.h"
+#include "support/base/text.h"
 #include "support/base/tool.h"
 #include "support/data/batch_files.h"
 
@@ -128,24 +131,16 @@ void check_destinations(std::vector<std::string> destinations, std::vector<std::
   refuse_clashing_outputs(destinations, isa::with_cpu_file(sources));
 }
 
-Executable read_program() {
-  Executable program = parse_executable(read_file(program_path).bytes(), program_path);
+Executable read_program(ByteSpan file) {
+  Executable program = parse_executable(file, program_path);
   if (const auto& chosen = isa::chosen_configuration()) {
     isa::require_machine(program.configuration, *chosen, program_path);
   }
   return program;
 }
 
-void refuse_options_of_a_run() {
-  const std::set<std::string_view> allowed{"serve", "ram-address", "ram-size", "registers", "mcpu", "no-sanitize"};
-  for (const auto& [name, option] : cl::getRegisteredOptions()) {
-    if (option->getNumOccurrences() == 0 || allowed.contains(name)) continue;
-    throw UsageError(format("--{} does not go with --serve", name.str()));
-  }
-}
-
 ExitStatus serve() {
-  refuse_options_of_a_run();
+  allow_only_options({"serve", "ram-address", "ram-size", "registers", "mcpu", "no-sanitize"}, "--serve");
   const std::optional<int64_t> ram_bytes = parse_byte_count(ram_size);
   if (!ram_bytes || ram_address.getNumOccurrences() == 0 || registers_address.getNumOccurrences() == 0) {
     throw UsageError("--serve needs --ram-address, --registers, and a --ram-size such as 16M");
@@ -158,10 +153,40 @@ ExitStatus serve() {
   return ExitStatus::Success;
 }
 
+ethos_u::Model read_vela_model(ByteSpan file) {
+  ethos_u::Model model = ethos_u::read_model(file);
+  ethos_u::require_machine(model, isa::chosen_configuration());
+  if (model.cpu_operators.empty()) return model;
+  fail("Vela left {} to the CPU, and this tool is only the NPU; 'npu-run --target npu' runs the whole model",
+       join(model.cpu_operators, ", "));
+}
+
+ExitStatus emulate_ethos_u(ByteSpan file) {
+  allow_only_options({"input", "output", "report", "mcpu", "no-sanitize"}, "a model for Ethos-U");
+  ethos_u::Emulator emulator(in_file(program_path, [&] { return read_vela_model(file); }), {.sanitize = !no_sanitize});
+  const ethos_u::Model& model = emulator.model();
+  const std::vector<std::string> sources = match_paths(model.inputs, input_paths, "--input");
+  const Batch inputs = read_batch(model.inputs, sources, "--input");
+  const std::vector<std::string> destinations = match_paths(model.outputs, output_paths, "--output");
+  check_destinations(destinations, sources, {});
+  Batch outputs = make_outputs(model.outputs, inputs);
+
+  const auto start = std::chrono::steady_clock::now();
+  in_file(program_path, [&] { emulator.run(inputs, outputs); });
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+
+  write_batch(outputs, destinations);
+  if (!report_path.empty())
+    write_file(report_path, emu::to_report_json(elapsed.count() / inputs.samples, std::nullopt));
+  return ExitStatus::Success;
+}
+
 ExitStatus emulate(Diagnostics& diagnostics) {
   if (!ram_path.empty()) return serve();
   const emu::Options options = chosen_options();
-  emu::Emulator emulator(read_program(), program_path, options);
+  const FileContents file = read_file(program_path);
+  if (in_file(program_path, [&] { return ethos_u::is_vela_model(file.bytes()); })) return emulate_ethos_u(file.bytes());
+  emu::Emulator emulator(read_program(file.bytes()), program_path, options);
   Observers observers(emulator.program());
   const emu::Observation observation = observers.chosen();
 

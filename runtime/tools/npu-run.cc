@@ -7,12 +7,15 @@
 #include "codegen/tools/model_options.h"
 #include "emu/report.h"
 #include "isa/lib/cpu_option.h"
+#include "runtime/ethos_u/vela_runner.h"
 #include "runtime/host/data_set.h"
 #include "runtime/host/kernels_alone.h"
 #include "runtime/host/survey.h"
 #include "runtime/host/targets.h"
 #include "runtime/tools/options.h"
 #include "support/base/file.h"
+#include "support/base/in_file.h"
+#include "support/base/only_options.h"
 #include "support/base/tool.h"
 
 namespace npu::runtime {
@@ -39,11 +42,18 @@ cl::opt<std::string> labels_path("labels", cl::value_desc("L.npy"),
 cl::opt<bool> list_targets("list-targets", cl::desc("Say what each target would run on, or why it cannot run"),
                            cl::cat(tool_options()));
 
-void check_destinations(std::vector<std::string> destinations, std::vector<std::string> sources, const Model& model) {
-  sources.insert(sources.end(), model.files.begin(), model.files.end());
+// `sources` are the model's own files.
+DataSet open_data_set(std::span<const Port> inputs, std::vector<Port> outputs, std::vector<std::string> sources) {
+  const std::vector<std::string> paths = match_paths(inputs, input_paths, "--input");
+  DataSet data = {{inputs, paths, "--input"}, std::move(outputs)};
+  if (!labels_path.empty()) data.labels.emplace(labels_path, data.outputs.at(0), data.inputs.outline().samples);
+  if (!data.labels || !output_paths.empty()) data.destinations = match_paths(data.outputs, output_paths, "--output");
+  std::vector<std::string> destinations = data.destinations;
+  llvm::append_range(sources, paths);
   if (!labels_path.empty()) sources.push_back(labels_path);
   if (!report_path.empty()) destinations.push_back(report_path);
   refuse_clashing_outputs(destinations, isa::with_cpu_file(sources));
+  return data;
 }
 
 void write_report(const DataSetResult& result, const Runner& runner) {
@@ -63,35 +73,46 @@ void write_report(const DataSetResult& result, const Runner& runner) {
              }));
 }
 
+void run_and_report(Runner& runner, const DataSet& data, const Pacing& pacing) {
+  const DataSetResult result = run_data_set(runner, data, pacing);
+  if (!report_path.empty()) write_report(result, runner);
+  if (result.accuracy) print(format("accuracy: {}\n", to_string(*result.accuracy)));
+}
+
+void run_vela_model(const FileContents& file, const RunOptions& options, Pacing pacing) {
+  allow_only_options({"target", "mcpu", "input", "output", "labels", "repeat", "report", "reset-every", "threads",
+                      "no-sanitize", "rounding", "precision"},
+                     "a model that Vela has compiled");
+  VelaRunner runner(file, model_path, find_target("highway"), options, chosen_import_options());
+  in_file(model_path, [&] { ethos_u::require_machine(runner.model(), isa::chosen_configuration()); });
+  if (!runner.has_state()) pacing.piece_samples = runner.piece_samples();
+  run_and_report(runner, open_data_set(runner.inputs(), runner.model().outputs, {model_path}), pacing);
+}
+
 void run_model(Diagnostics& diagnostics) {
   if (model_path.getNumOccurrences() == 0) throw UsageError("no MODEL was given");
   if (target_name.getNumOccurrences() == 0) throw UsageError("no --target was given");
   const Target& target = find_target(target_name);
   const RunOptions options = run_options();
-  const int repeat_count = value_within(repeats, {1, kMaxRepeats});
-  const int period = value_within(reset_period, {1, std::numeric_limits<int>::max()});
+  Pacing pacing = {.piece_samples = value_within(reset_period, {1, std::numeric_limits<int>::max()}),
+                   .repeats = value_within(repeats, {1, kMaxRepeats}),
+                   .profiles = !report_path.empty()};
+  const FileContents file = read_file(model_path);
+  if (target.is_npu() && in_file(model_path, [&] { return ethos_u::is_vela_model(file.bytes()); }))
+    return run_vela_model(file, options, pacing);
 
-  Model model = read_chosen_model(model_path);
+  Model model = parse_chosen_model(file.bytes(), model_path);
   const ir::Graph& graph = model.graph;
   if (target.is_npu())
     llvm::append_range(model.files, backend::survey_kernels(graph, options.cpu, options.npu, diagnostics));
-  const std::vector<std::string> sources = match_paths(graph.ports(graph.inputs), input_paths, "--input");
-  DataSet data = {{graph.ports(graph.inputs), sources, "--input"}, graph.ports(graph.outputs)};
-  if (!labels_path.empty()) data.labels.emplace(labels_path, data.outputs.at(0), data.inputs.outline().samples);
-  if (!data.labels || !output_paths.empty()) data.destinations = match_paths(data.outputs, output_paths, "--output");
-  check_destinations(data.destinations, sources, model);
+  const DataSet data = open_data_set(graph.ports(graph.inputs), graph.ports(graph.outputs), model.files);
 
   const std::unique_ptr<Runner> runner = target.prepare(graph, options);
   if (const auto obstacle = runner->obstacle())
     fail("the model compiles for {}, but cannot run here: {}", target.name, *obstacle);
-  Pacing pacing = {.piece_samples = graph.states.empty() ? choose_piece_samples(graph, target) : period,
-                   .repeats = repeat_count,
-                   .profiles = !report_path.empty()};
+  if (graph.states.empty()) pacing.piece_samples = choose_piece_samples(graph, target);
   if (target.is_npu()) pacing.inspect = [&](const Batch& piece) { run_kernels_alone(graph, piece, options); };
-
-  const DataSetResult result = run_data_set(*runner, data, pacing);
-  if (!report_path.empty()) write_report(result, *runner);
-  if (result.accuracy) print(format("accuracy: {}\n", to_string(*result.accuracy)));
+  run_and_report(*runner, data, pacing);
 }
 
 ExitStatus run(Diagnostics& diagnostics) {

@@ -12,6 +12,7 @@ function(npu_fuzzer name)
   target_link_libraries(fuzz-${name} PRIVATE npu_options ${ARGN})
 endfunction()
 
+npu_fuzzer(ethos-u npu_ethos_u)
 npu_fuzzer(nir npu_passes npu_text)
 npu_fuzzer(npy npu_support)
 npu_fuzzer(object npu_disassemble npu_link)

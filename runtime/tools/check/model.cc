@@ -1,4 +1,4 @@
-// `npu-check MODEL`: holds targets, a hand-written program, dumped tensors and expected outputs to the reference.
+// `npu-check MODEL`: holds targets, a hand-written program, Vela's model, dumps and expected outputs to the reference.
 #include <algorithm>
 
 #include "codegen/import/import.h"
@@ -8,8 +8,11 @@
 #include "runtime/check/dumps.h"
 #include "runtime/check/inputs.h"
 #include "runtime/check/program.h"
+#include "runtime/ethos_u/against.h"
 #include "runtime/host/compare.h"
 #include "runtime/tools/check/modes.h"
+#include "support/base/in_file.h"
+#include "support/base/text.h"
 #include "support/base/tool.h"
 #include "support/data/batch_files.h"
 
@@ -28,6 +31,8 @@ cl::opt<int> samples("samples", cl::value_desc("N"), cl::init(kKindsOfSample), c
                      cl::desc("Without --input, how many samples to make up (default 5)"));
 cl::opt<std::string> program_path("program", cl::value_desc("FILE"), cl::cat(tool_options()),
                                   cl::desc("Check this NPU program (.s, .o or executable), which MODEL specifies"));
+cl::opt<std::string> vela_path("against", cl::value_desc("FILE"), cl::cat(tool_options()),
+                               cl::desc("Check this model, which Vela has compiled from MODEL for Ethos-U"));
 cl::list<std::string> dump_specs("dump", cl::value_desc("TENSOR=FILE"), cl::cat(tool_options()),
                                  cl::desc("Check a tensor from a board or a simulation: .npy, .hex or bare bytes"));
 
@@ -100,6 +105,17 @@ Verdict check_program(const Case& test, const Checker& checker, const RunOptions
   return checker.judge_outputs("program", *make_program_runner(std::move(program), program_path, test.graph, options));
 }
 
+// Operators that were left to the CPU run on the reference, since it is Vela's work that is in question.
+Verdict check_vela_model(const Case& test, const Checker& checker, const RunOptions& options, Report& report) {
+  VelaRunner compiled(read_file(vela_path), vela_path, all_targets().front(), options, chosen_import_options());
+  if (const auto& kinds = compiled.model().cpu_operators; !kinds.empty())
+    report.notes.push_back(format("Vela left {} to the CPU", join(kinds, ", ")));
+  return in_file(vela_path, [&] {
+    ethos_u::require_machine(compiled.model(), isa::chosen_configuration());
+    return judge_against(test, checker, compiled, options);
+  });
+}
+
 // The model is cut at the dumped tensors. Otherwise an importer may keep them in another layout, or not at all.
 Verdict check_dumps(const Case& test, std::span<const Dump> dumps, const RunOptions& options) {
   ImportOptions cut = chosen_import_options();
@@ -120,7 +136,7 @@ Verdict check_dumps(const Case& test, std::span<const Dump> dumps, const RunOpti
 }  // namespace
 
 bool has_model_options() {
-  return given(model_path, input_paths, expected_paths, tolerance, samples, program_path, dump_specs);
+  return given(model_path, input_paths, expected_paths, tolerance, samples, program_path, vela_path, dump_specs);
 }
 
 std::vector<Report> check_model(Diagnostics& diagnostics) {
@@ -128,7 +144,7 @@ std::vector<Report> check_model(Diagnostics& diagnostics) {
   const RunOptions options = run_options();
   const std::vector<Dump> dumps = chosen_dumps();
   std::vector<Target> targets = chosen_targets();
-  if (given(program_path, dump_specs) && !given(target_names)) targets.resize(1);
+  if (given(program_path, vela_path, dump_specs) && !given(target_names)) targets.resize(1);
 
   auto [graph, sources] = read_chosen_model(model_path);
   if (std::ranges::any_of(targets, &Target::is_npu))
@@ -138,7 +154,7 @@ std::vector<Report> check_model(Diagnostics& diagnostics) {
                     ? read_arrays(test.graph.ports(test.graph.inputs), input_paths, sources)
                     : make_inputs(test.graph, value_within(samples, {1, kMaxSamples}), seed);
   const std::optional<Expectation> expected = read_expectation(test, sources);
-  sources.push_back(program_path);
+  sources.insert(sources.end(), {program_path, vela_path});
   for (const Dump& dump : dumps) sources.push_back(dump.path);
   check_destinations(sources);
 
@@ -148,6 +164,7 @@ std::vector<Report> check_model(Diagnostics& diagnostics) {
   const auto bad = std::ranges::find_if(report.verdicts, &Verdict::is_bad);
   const std::optional<Verdict> first_bad = bad == report.verdicts.end() ? std::nullopt : std::optional(*bad);
   if (given(program_path)) report.verdicts.push_back(check_program(test, checker, options, diagnostics));
+  if (given(vela_path)) report.verdicts.push_back(check_vela_model(test, checker, options, report));
   if (!dumps.empty()) report.verdicts.push_back(check_dumps(test, dumps, options));
   if (expected && !hold_to(*expected, checker.standard(), report.verdicts)) {
     if (const auto reason = explain_mismatch(test, checker.standard(), *expected, options))

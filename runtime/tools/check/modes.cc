@@ -61,7 +61,8 @@ std::vector<Report> run_chosen_mode(Diagnostics& diagnostics) {
   if (given(graph_count) == given(model_path)) throw UsageError("give either a model or --fuzz");
   if (has_model_options() && has_campaign_options()) {
     throw UsageError(
-        "--fuzz and --shard go with none of --input, --expect, --atol, --samples, --program, --dump and a model");
+        "--fuzz and --shard go with none of --input, --expect, --atol, --samples, --program, --against, --dump and a "
+        "model");
   }
   if (given(jobs)) llvm::parallel::strategy = llvm::hardware_concurrency(value_within(jobs, {1, kMaxJobs}));
   return given(graph_count) ? check_random_graphs() : check_model(diagnostics);
