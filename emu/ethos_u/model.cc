@@ -34,6 +34,7 @@ class Reader {
   explicit Reader(ByteSpan file) : file_(file) {}
 
   Model read() && {
+    refuse_nested_programs();
     read_plan();
     for (const int32_t index : to_vector(graph_.inputs())) model_.inputs.push_back(port(index));
     for (const int32_t index : to_vector(graph_.outputs())) add_output(index);
@@ -54,9 +55,22 @@ class Reader {
     for (uint32_t position = 0; position < flatbuffers::VectorLength(graph_.operators()); ++position) {
       const schema::Operator& op = *graph_.operators()->Get(position);
       const std::string name = format("operator {}", position);
-      with_context(name,
-                   [&] { visit(op, *element(root_.operator_codes(), op.opcode_index(), "operator code"), name); });
+      with_context(name, [&] { visit(op, code_of(op), name); });
     }
+  }
+
+  void refuse_nested_programs() const {
+    for (uint32_t i = 1; i < root_.subgraphs()->size(); ++i) {
+      const auto* operators = root_.subgraphs()->Get(i)->operators();
+      for (uint32_t position = 0; position < flatbuffers::VectorLength(operators); ++position) {
+        if (is_program(code_of(*operators->Get(position))))
+          fail("subgraph {} has a program for Ethos-U, and only those of the main one can be run", i);
+      }
+    }
+  }
+
+  const schema::OperatorCode& code_of(const schema::Operator& op) const {
+    return *element(root_.operator_codes(), op.opcode_index(), "operator code");
   }
 
   // Three words of header, and then an offset for each tensor; -1 leaves it to the runtime.
