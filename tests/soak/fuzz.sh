@@ -22,6 +22,8 @@ done < <(find "$seeds/parts" examples -name '*.s' -o -name '*.ld')
   done 2>/dev/null
 )
 tar xf tests/tflite/fixtures.tar.gz --one-top-level="$seeds/tflite" --wildcards '*.tflite'
+tar xf tests/ethos_u/fixtures/operators.tar.gz --one-top-level="$seeds/ethos-u" --wildcards '*/vela.tflite'
+cp tests/ethos_u/fixtures/*.tflite "$seeds/ethos-u"
 mkdir -p "$seeds"/{nir,npy,onnx}
 cp -t "$seeds/onnx" --backup=numbered tests/onnx/fixtures/*/model.onnx
 find tests examples -name '*.nir' -exec cp -t "$seeds/nir" --backup=numbered {} +
@@ -33,7 +35,7 @@ for name in "${names[@]}"; do
   mkdir -p "build-fuzz/corpus/$name" "$seeds/$name"
   options=(-max_total_time="${NPU_FUZZ_SECONDS:-600}" -max_len=8192 -timeout=10 -verbosity=0 -print_funcs=0
     -print_final_stats=1)
-  [[ $name != onnx ]] || options+=(-max_len=16384)
+  [[ $name != onnx && $name != ethos-u ]] || options+=(-max_len=16384)
   [[ ! -f tests/fuzz/$name.dict ]] || options+=(-dict="tests/fuzz/$name.dict")
   "build-fuzz/tests/fuzz/fuzz-$name" "${options[@]}" -artifact_prefix="build-fuzz/corpus/$name-" \
     "build-fuzz/corpus/$name" "$seeds/$name"

@@ -1,17 +1,17 @@
 """Writes fixtures.tar.gz: a small model with its oracle's answers for each recipe, and one for each sweep of faults.py.
 
-With the packages of tests/requirements/peers.txt:  PYTHONPATH=examples/digits python tests/tflite/make_fixtures.py
+With the packages of tests/requirements/peers.txt:
+PYTHONPATH=examples/digits:tests/harness python tests/tflite/make_fixtures.py
 """
 
-import gzip
 import math
 import sys
-import tarfile
 import tempfile
 from itertools import count
 from pathlib import Path
 
 from answers import save
+from archive import pack
 from faults import SWEEPS
 from models import from_recipe, from_sweep
 from network import Network
@@ -26,10 +26,6 @@ def small_model(recipe: Recipe) -> Network:
     return next(
         n for n in networks if all(8 <= math.prod(x.shape) <= 48 for x in (next(iter(n.samples)), n.outputs[-1]))
     )
-
-
-def without_history(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-    return entry.replace(mtime=0, uid=0, gid=0, uname="", gname="", deep=False)
 
 
 def write_unsupported() -> None:
@@ -50,12 +46,7 @@ def main() -> None:
         for name, network in models.items():
             if not save(network, Path(scratch, name)):
                 sys.exit(f"{name}: the oracle gave no answer:\n{Path(scratch, name, 'log').read_text()}")
-        with (
-            gzip.GzipFile(FOLDER / "fixtures.tar.gz", "wb", mtime=0) as file,
-            tarfile.open(fileobj=file, mode="w") as tar,
-        ):
-            for part in ("operators", "faults"):
-                tar.add(Path(scratch, part), part, filter=without_history)
+        pack(Path(scratch), ["operators", "faults"], FOLDER / "fixtures.tar.gz")
     write_unsupported()
 
 
