@@ -36,7 +36,6 @@ class Onlooker {
     const uint64_t print = fingerprint(standard_.graph()[seen.tensor].type.element, seen.bytes);
     if (print == standard_.fingerprint_of(seen.tensor, seen.sample) && std::ranges::count(seen.written, 0) == 0) return;
     first_order_ = order;
-    first_tensor_ = seen.tensor;
     verdict_.difference = describe_difference(standard_.graph(), seen.tensor, seen.sample, seen.bytes,
                                               standard_.contents(seen.tensor, seen.sample), seen.written);
   }
@@ -45,11 +44,6 @@ class Onlooker {
     if (error.layer.empty()) return;
     const auto op = std::ranges::find(operators_, error.layer, &ir::Operator::name);
     verdict_.stop = {op != operators_.end() ? op->sources : std::vector{error.layer}, error.sample};
-  }
-
-  void find_origin(Runner& runner, const Batch& inputs) {
-    if (const std::optional<Difference>& first = verdict_.difference)
-      verdict_.origin = runner.find_writer(inputs, first_tensor_, first->sample, first->first_byte);
   }
 
  private:
@@ -65,8 +59,12 @@ class Onlooker {
   std::vector<std::optional<size_t>> steps_;  // By tensor, as is the next.
   std::vector<bool> is_seen_ = std::vector<bool>(steps_.size());
   std::pair<int64_t, std::optional<size_t>> first_order_;
-  ir::TensorId first_tensor_ = 0;
 };
+
+void find_origin(Runner& runner, const Batch& inputs, Verdict& verdict) {
+  if (const std::optional<Difference>& first = verdict.difference)
+    verdict.origin = runner.find_writer(inputs, first->tensor_id, first->sample, first->first_byte);
+}
 
 // Runs `action`, which fills in the verdict as far as it gets.
 void record_errors(Verdict& verdict, const std::function<void()>& action) {
@@ -135,11 +133,7 @@ Verdict Checker::judge_outputs(std::string name, Runner& runner) const {
     verdict.device = runner.device();
     verdict.tensors_compared = std::ssize(test_.graph.outputs);
     run_plainly(runner, verdict);
-    if (!verdict.difference) return;
-    const auto is_it = [&](ir::TensorId id) { return test_.graph[id].name == verdict.difference->tensor; };
-    const ir::TensorId output = *std::ranges::find_if(test_.graph.outputs, is_it);
-    verdict.origin =
-        runner.find_writer(test_.inputs, output, verdict.difference->sample, verdict.difference->first_byte);
+    find_origin(runner, test_.inputs, verdict);
   });
 }
 
@@ -194,11 +188,11 @@ void Checker::look_inside(const Target& target, Runner& runner, Verdict& verdict
     });
   } catch (const emu::RunError& error) {
     onlooker.stop_at(error);
-    onlooker.find_origin(runner, test_.inputs);
+    find_origin(runner, test_.inputs, verdict);
     throw;
   }
   verdict.stop.reset();
-  onlooker.find_origin(runner, test_.inputs);
+  find_origin(runner, test_.inputs, verdict);
   compare_outputs(outputs, verdict);
 }
 

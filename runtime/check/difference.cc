@@ -67,7 +67,7 @@ Difference describe_difference(const ir::Graph& graph, ir::TensorId tensor, int6
                                ByteSpan wanted, ByteSpan written) {
   const TensorType& type = graph[tensor].type;
   const int64_t size = byte_size(type.element);
-  Difference difference = {.tensor = graph[tensor].name, .type = type, .sample = sample};
+  Difference difference = {.tensor = graph[tensor].name, .tensor_id = tensor, .type = type, .sample = sample};
   const auto maker = std::ranges::find(graph.operators, tensor, &ir::Operator::output);
   if (maker != graph.operators.end()) difference.operators = maker->sources;
 

@@ -18,6 +18,7 @@ struct WrongElement {
 struct Difference {
   std::vector<std::string> operators;  // Those of the model that are fused into the one that made the tensor.
   std::string tensor;
+  ir::TensorId tensor_id = 0;  // In the graph that was compared.
   TensorType type;
   int64_t sample = 0;
   int64_t count = 0;

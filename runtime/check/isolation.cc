@@ -33,8 +33,8 @@ class Archive {
 
  private:
   void copy(Difference& difference) {
-    auto& [a, b, c, d, e, f, g, h, i] = difference;
-    copy_all(a, b, c.element, c.shape, d, e, f, g, h, i);
+    auto& [a, b, c, d, e, f, g, h, i, j] = difference;
+    copy_all(a, b, c, d.element, d.shape, e, f, g, h, i, j);
   }
   void copy(WrongElement& element) { copy_all(element.position, element.value, element.wanted); }
   void copy(Diagnostic& note) { copy_all(note.severity, note.place, note.message, note.excerpt); }
