@@ -6,6 +6,7 @@ endforeach()
 
 npu_library(npu_emu
   SOURCES
+    course.cc
     emulator.cc
     kernels/convolution.cc
     kernels/kernels.cc

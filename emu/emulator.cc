@@ -118,15 +118,31 @@ class BatchRun {
     if (own != nullptr) observers.push_back(own);
     try {
       load_inputs(machine.memory, sample);
-      Simulation simulation(program_, machine, options_, observers);
-      while (simulation.advance()) {
-        if (!turns_.counts(sample)) return;
+      if (observers.empty() && is_charted_ && course_.can_be_replayed()) {
+        course_.replay(program_, machine);
+      } else if (!simulate(machine, sample, observers)) {
+        return;
       }
-      if (sample == 0) first_statistics_ = simulation.statistics();
-      simulation.was_stopped() ? turns_.end_at(sample, nullptr) : store_outputs(machine.memory, sample);
+      store_outputs(machine.memory, sample);
     } catch (const Fault& fault) {
       throw explain(program_, fault, sample);
     }
+  }
+
+  // Says whether the sample came to its end.
+  bool simulate(Machine& machine, int64_t sample, std::span<Observer* const> observers) {
+    Options options = options_;
+    if (is_charted_ && course_.suits_every_sample()) options.sanitize = false;
+    Simulation simulation(program_, machine, options, observers);
+    const bool charts = sample == 0 && inputs_.samples > 1 && !options.jitter_seed;
+    if (charts) simulation.chart(course_);
+    while (simulation.advance()) {
+      if (!turns_.counts(sample)) return false;
+    }
+    if (sample == 0) first_statistics_ = simulation.statistics();
+    if (simulation.was_stopped()) turns_.end_at(sample, nullptr);
+    if (charts) is_charted_ = !simulation.was_stopped();
+    return !simulation.was_stopped();
   }
 
   // Where nobody looks on, no sample need wait for an earlier one.
@@ -158,6 +174,8 @@ class BatchRun {
   const Observation& observation_;
   Turns turns_{inputs_.samples};
   Statistics first_statistics_;
+  Course course_;  // The first sample's, for others to read once it is charted.
+  std::atomic<bool> is_charted_ = false;
 };
 
 }  // namespace

@@ -190,6 +190,7 @@ void Simulation::execute(const Operation& operation, const isa::Instruction& cap
   machine_.memory.start_instruction(operation.address);
   program_.execute(machine_, captured);
   watchdog_.charge_accesses(operation, machine_.memory.accesses());
+  if (course_ != nullptr) course_->add(operation, captured, machine_.memory.accesses());
 }
 
 void Simulation::announce(const Completion& completion) const {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "emu/course.h"
 #include "emu/emulator.h"
 #include "emu/machine/control.h"
 #include "emu/machine/queue.h"
@@ -20,6 +21,8 @@ class Simulation {
  public:
   // All but the options must outlive it.
   Simulation(const Program& program, Machine& machine, const Options& options, std::span<Observer* const> observers);
+
+  void chart(Course& course) { course_ = &course; }  // Before the first `advance`.
 
   // Goes on to the next cycle in which anything happens, or else ends the run and says no. Throws a `Fault`.
   bool advance();
@@ -74,6 +77,7 @@ class Simulation {
   Watchdog watchdog_;
   std::optional<Sanitizer> sanitizer_;
   std::vector<Queue<Work>> work_;  // By engine.
+  Course* course_ = nullptr;
   Statistics statistics_;
   const Operation* latest_ = nullptr;  // That the scalar unit came to.
   bool is_stopped_ = false;

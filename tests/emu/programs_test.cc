@@ -169,6 +169,22 @@ TEST_CASE("threads change neither the results, nor the statistics, nor the first
   }
 }
 
+TEST_CASE("later samples skip the sanitizer only where data cannot steer the program") {
+  const auto run_two = [](const std::string& middle, std::array<int32_t, 2> second) {
+    Emulator emulator(build_program(format(".input in, i32, [2]; .output out, i32, [2]; DMA_LOAD 0, in, 8\n"
+                                           "SIGNAL load, 0; WAIT scalar, 0; {}; DMA_STORE out, 0(r1), 8",
+                                           middle)),
+                      "test.elf", {.threads = 1});
+    const Batch inputs = picky_inputs(emulator, {{0, 1}, second, second});
+    testing::Outcome outcome = {.outputs = make_outputs(emulator.outputs(), inputs)};
+    emulator.run(inputs, outcome.outputs);
+    return outcome.values();
+  };
+  CHECK(run_two("LOOP 2; DMA_LOAD 8(r1), in + 4, 4; ADDI r1, r1, 4; ENDLOOP; SIGNAL load, 0; WAIT store, 0", {5, 6}) ==
+        Values{1, 1, 6, 6, 6, 6});
+  CHECK_CONTAINS(testing::error_of([&] { run_two("LW r1, 0", {64, 0}); }), "which nothing has written");
+}
+
 struct Stopper : Observer {
   bool stops_before(const Operation& operation) override {
     has_looked = true;
