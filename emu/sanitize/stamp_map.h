@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <memory_resource>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -80,7 +81,7 @@ class StampMap {
   template <int64_t kBytes>
   class Block {
    public:
-    void assign(Cursor& cursor, int64_t begin, const Stamp& stamp);
+    void assign(Cursor& cursor, int64_t begin, const Stamp& stamp, std::pmr::memory_resource& pool);
 
     // Stops the cursor at the first byte whose stamp is `wanted`, or else gives null.
     [[gnu::always_inline]] const Stamp* find(Cursor& cursor, int64_t begin, const auto& wanted) const {
@@ -115,11 +116,11 @@ class StampMap {
       return nullptr;
     }
 
-    void split();
+    void split(std::pmr::memory_resource& pool);
 
     Stamp stamp_;
     // Once made, they are kept for the next time that it is mixed. A byte has none.
-    [[no_unique_address]] std::conditional_t<kBytes == 1, std::monostate, std::unique_ptr<Block<kPartBytes>[]>> parts_;
+    [[no_unique_address]] std::conditional_t<kBytes == 1, std::monostate, Block<kPartBytes>*> parts_{};
   };
 
   // As `Block::find`.
@@ -135,7 +136,8 @@ class StampMap {
 
   Piece piece_from(const Interval& bytes, const Stamp& stamp) const;
 
-  std::vector<Block<kTopBytes>> blocks_;  // Up to the last that was touched.
+  std::vector<Block<kTopBytes>> blocks_;                       // Up to the last that was touched.
+  std::unique_ptr<std::pmr::monotonic_buffer_resource> pool_;  // Holds all their parts.
 };
 
 }  // namespace npu::emu

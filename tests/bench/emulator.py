@@ -1,7 +1,8 @@
 """Times the emulator on pulse-256, with and without its sanitizer, beside XNNPACK and LiteRT's reference kernels.
 
-Figures are milliseconds for each sample of a batch. The peers have one core. All take turns for several rounds, and
-each keeps its best median. The means are over the models of a million multiply-adds or more that LiteRT can run.
+Figures are milliseconds for a sample: alone, on one core, and in a sanitized batch, on one core and on all. The peers
+have one core. All take turns for several rounds, and each keeps its best median. The means are over the models of a
+million multiply-adds or more that LiteRT can run.
 """
 
 import argparse
@@ -16,28 +17,28 @@ from cpu_peers import SECONDS_PER_ROUND, median_seconds, start_litert
 from workload import Workload, read_workload, time_npu_run
 
 ROUNDS = 5
-REPEATS = 3
+BATCH = 32
 CORES = len(os.sched_getaffinity(0))
 OURS = {
-    "plain": ["--no-sanitize", "--threads", "1"],
-    "sanitized": ["--threads", "1"],
-    f"plain x{CORES}": ["--no-sanitize", "--threads", str(CORES)],
-    f"sanitized x{CORES}": ["--threads", str(CORES)],
+    "plain": (1, ["--no-sanitize", "--threads", "1"]),
+    "sanitized": (1, ["--threads", "1"]),
+    "batch": (BATCH, ["--threads", "1"]),
+    f"batch x{CORES}": (BATCH, ["--threads", str(CORES)]),
 }
 PEERS = {"XNNPACK": OpResolverType.AUTO, "reference": OpResolverType.BUILTIN_REF}
-RATIOS = [("plain", "XNNPACK"), ("reference", "sanitized"), ("sanitized", "plain")]
+RATIOS = [("plain", "XNNPACK"), ("reference", "sanitized"), ("reference", "batch")]
 
 
 def time_all(work: Workload, folder: Path) -> dict[str, float]:
     """The seconds for each column, which are infinite where LiteRT cannot run the model."""
 
-    def time_ours(options: list[str], samples: int) -> float:
-        return time_npu_run(work, ["--target", "npu", *options], REPEATS, folder, samples)
+    def time_ours(samples: int, options: list[str], repeats: int) -> float:
+        return time_npu_run(work, ["--target", "npu", *options], math.ceil(repeats / samples), folder, samples)
 
-    samples = CORES * math.ceil(SECONDS_PER_ROUND / CORES / time_ours(OURS["plain"], 1))
+    repeats = max(5, int(SECONDS_PER_ROUND / time_ours(*OURS["plain"], 1)))
     peers = {name: start_litert(work.path, work.inputs, 1, experimental_op_resolver_type=PEERS[name]) for name in PEERS}
     rounds = [
-        {name: time_ours(options, samples) for name, options in OURS.items()}
+        {name: time_ours(*way, repeats) for name, way in OURS.items()}
         | {
             name: median_seconds(peer.run) - median_seconds(peer.call) if peer else math.inf
             for name, peer in peers.items()
