@@ -78,7 +78,9 @@ View find_extreme(Builder& builder, const View& input, int64_t axis, const Searc
     return select(convert(equal(x, extreme), ir::Lane::I32), index, nowhere);
   };
   const View extremes = reduce(builder, rows, Shape{1}, search.reducer);
-  const View candidates = builder.map("candidates", ElementType::I32, index_if_extreme, rows, extremes, indices);
+  // There is one for each element of the input, which is often an image with a few classes.
+  const ElementType narrow = value_range(ElementType::I8).contains(length) ? ElementType::I8 : ElementType::I32;
+  const View candidates = builder.map("candidates", narrow, index_if_extreme, rows, extremes, indices);
   const View best =
       reduce(builder, candidates, Shape{1}, search.takes_last ? ir::Reducer::Maximum : ir::Reducer::Minimum);
 
