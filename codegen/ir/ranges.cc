@@ -46,6 +46,10 @@ Interval core_range(const Graph& graph, const Core& core) {
     return sum_range(graph, *contraction, element_count(weights) / weights[0]);
   }
   if (const auto* product = std::get_if<Product>(&core)) return sum_range(graph, *product, product->input.shape[2]);
+  if (const auto* pooling = std::get_if<Pooling>(&core); pooling != nullptr && pooling->reducer == Reducer::Sum) {
+    const int64_t taps = std::min<int64_t>(pooling->rows.taps * pooling->columns.taps, scalar::kMax);
+    return unless_it_wraps(product_range(value_range(graph[pooling->input.tensor].type.element), {0, taps}));
+  }
   const auto* reduction = std::get_if<Reduction>(&core);
   const bool picks_an_element = reduction != nullptr && reduction->reducer != Reducer::Sum;
   return picks_an_element ? element_range(graph[reduction->input.tensor]) : kAnything;

@@ -17,8 +17,10 @@ npu_library(npu_backend
     passes.cc
     print.cc
     program.cc
+    repeats.cc
     routine.cc
     selection.cc
+    shared_code.cc
     stages.cc
     states.cc
     striped.cc

@@ -5,6 +5,8 @@
 #include <ranges>
 #include <utility>
 
+#include "codegen/npu/emit.h"
+#include "codegen/npu/loops.h"
 #include "codegen/npu/selection.h"
 #include "isa/lib/roles.h"
 
@@ -78,6 +80,21 @@ Code repeat(Statement statement, const Shape& trips) {
   return code;
 }
 
+// `across` is contiguous in the destination, and `down` in the source. Both fit one product.
+Code transpose_tile(const isa::Cpu& cpu, Address to, Address from, Axis across, Axis down, const std::string& identity,
+                    const Address& sums) {
+  const Piece piece = {
+      .extents = {1, 1, down.count, across.count, 1, 1, down.count},
+      .image = {{identity}, ElementType::I8, {}, {0, 0, cpu.configuration.array_size, 1}},
+      .weights = {std::move(from), ElementType::I8, {1, across.count, down.count}, {0, across.from, 1}},
+      .sums = sums};
+  const Shape extents = {down.count, across.count};
+  const Pass copy{.instruction = &select(*cpu.isa, "copy(a)"), .inputs = {{}}};
+  return {core_instruction(cpu, {.kind = CoreKind::Product, .transposed = true}, piece),
+          vector_instruction(copy, {std::move(to), ElementType::I8, extents, {down.to, 1}},
+                             std::array{dense_region(sums, ElementType::I32, extents)}, {})};
+}
+
 Code read_index(const isa::Isa& isa, const Lookup& lookup) {
   const auto update = [](const isa::InstructionInfo& info, int64_t number) {
     return Statement{&info, {{0, kIndexRegister}, {1, kIndexRegister}, {2, number}}};
@@ -104,6 +121,43 @@ Code copy_block(const isa::Isa& isa, Block to, Block from) {
   const Shape trips = fit_axes(std::move(axes), kVectorAxes, to.bytes, from.bytes);
   const Pass copy{.instruction = &select(isa, "copy(a)"), .inputs = {{}}};
   return repeat(vector_instruction(copy, to.bytes, std::array{from.bytes}, {}), trips);
+}
+
+std::optional<Code> transpose_block(const isa::Cpu& cpu, const Limits& limits, const Block& to, const Block& from,
+                                    const std::string& identity) {
+  std::vector<Axis> axes = join_axes(to.bytes, from.bytes);
+  const int64_t side = cpu.configuration.array_size;
+  const int64_t slot_bytes = accumulator_slot_bytes(cpu.configuration);
+  const int64_t width = std::min(slot_bytes / kLaneBytes / side, limits.window_span);
+  if (axes[0].count > 1 || axes.size() < 3 || axes[1].to != 1 || width == 0 || !can_compute(*cpu.isa, "product"))
+    return std::nullopt;
+  const auto down = std::ranges::find(axes.begin() + 2, axes.end(), 1, &Axis::from);
+  if (down == axes.end()) return std::nullopt;
+  std::iter_swap(down, axes.begin() + 2);
+
+  int64_t turn = 0;
+  std::vector<Axis> tile = axes;
+  const auto walk = [&](const auto& self, size_t axis, const Address& to_start, const Address& from_start) -> Code {
+    if (axis == 0) {
+      const Address sums = ring_slot(std::string(kAccumulatorSymbol), slot_bytes, kAccumulatorSlots, turn++);
+      return transpose_tile(cpu, to_start, from_start, tile[1], tile[2], identity, sums);
+    }
+    const int64_t size = axis == 1 ? width : axis == 2 ? side : 1;
+    Roller roller;
+    for (int64_t begin = 0; begin < axes[axis].count; begin += size) {
+      tile[axis].count = std::min(size, axes[axis].count - begin);
+      roller.add(self(self, axis - 1, to_start.plus(begin * axes[axis].to), from_start.plus(begin * axes[axis].from)));
+    }
+    return roller.finish();
+  };
+  return walk(walk, axes.size() - 1, to.bytes.address, from.bytes.address);
+}
+
+Code make_identity(const isa::Cpu& cpu, const std::string& symbol) {
+  const int64_t side = cpu.configuration.array_size;
+  Code code = fill_block(*cpu.isa, {dense_region({symbol}, ElementType::U8, {side * side}), true}, 0);
+  extend(code, fill_block(*cpu.isa, {{{symbol}, ElementType::U8, {side}, {side + 1}}, true}, 1));
+  return code;
 }
 
 Code fill_block(const isa::Isa& isa, Block to, uint32_t pattern) {

@@ -18,6 +18,15 @@ struct Block {
 // At least one of the two is on the chip. An axis along which `to` repeats is copied once.
 Code copy_block(const isa::Isa& isa, Block to, Block from);
 
+// The same within the scratchpad, where `to` is a transpose of `from`. The vector engine would take a cycle for each
+// byte; here the array multiplies them by the identity matrix at `identity`, a row in each cycle. Nothing for any other
+// copy.
+std::optional<Code> transpose_block(const isa::Cpu& cpu, const Limits& limits, const Block& to, const Block& from,
+                                    const std::string& identity);
+
+// It has a byte for each cell of the array.
+Code make_identity(const isa::Cpu& cpu, const std::string& symbol);
+
 // Each contiguous run starts with the first of the pattern's four bytes.
 Code fill_block(const isa::Isa& isa, Block to, uint32_t pattern);
 

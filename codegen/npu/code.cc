@@ -14,7 +14,20 @@ int find_operand(const Statement& statement, std::string_view name) {
   return operand;
 }
 
+void collect_addresses(Code& code, std::vector<Address*>& addresses) {
+  for (Statement& statement : code) {
+    for (AddressArgument& argument : statement.addresses) addresses.push_back(&argument.address);
+    collect_addresses(statement.body, addresses);
+  }
+}
+
 }  // namespace
+
+Address Address::plus(int64_t bytes) const {
+  Address sum = *this;
+  sum.offset += bytes;
+  return sum;
+}
 
 Address ring_slot(std::string symbol, int64_t slot_bytes, int64_t slots, int64_t turn) {
   return {std::move(symbol), turn % slots * slot_bytes, slots > 1 ? slots * slot_bytes : 0};
@@ -45,7 +58,17 @@ isa::Instruction Statement::instruction() const {
   return result;
 }
 
+Statement call(const isa::Isa& isa, std::string label) {
+  return Statement{isa.find_instruction(isa::Role::Call)}.set("target", Address{std::move(label)});
+}
+
 void extend(Code& code, Code more) { std::ranges::move(more, std::back_inserter(code)); }
+
+std::vector<Address*> addresses_in(Code& code) {
+  std::vector<Address*> addresses;
+  collect_addresses(code, addresses);
+  return addresses;
+}
 
 Code of_part(size_t part, Code code) {
   for (Statement& statement : code) {

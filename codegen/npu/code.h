@@ -26,6 +26,9 @@ struct Address {
   std::vector<LoopStep> steps;  // For each loop around it, innermost first.
   bool is_indexed = false;      // `kIndexRegister` is added too.
   isa::RegisterId base = 0;     // Stands in for the last two once registers are assigned.
+
+  Address plus(int64_t bytes) const;
+  bool operator==(const Address&) const = default;
 };
 
 // The slot whose turn it is, of `slots` that start at `symbol`.
@@ -41,6 +44,8 @@ struct Argument {
 struct AddressArgument {
   int operand = 0;
   Address address;
+
+  bool operator==(const AddressArgument&) const = default;
 };
 
 // An instruction, or else a loop.
@@ -61,11 +66,16 @@ struct Statement {
 
   // With every address at zero.
   isa::Instruction instruction() const;
+
+  bool operator==(const Statement&) const = default;
 };
 
 using Code = std::vector<Statement>;
 
+Statement call(const isa::Isa& isa, std::string label);
+
 void extend(Code& code, Code more);
+std::vector<Address*> addresses_in(Code& code);
 Code of_part(size_t part, Code code);
 
 }  // namespace npu::backend

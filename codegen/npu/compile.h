@@ -27,13 +27,12 @@ struct Window {
 };
 
 // Lines of the assembly, counted from 1, that write an operator's output, and the symbol at which that lies. An
-// operator that runs in stripes has several such runs of lines.
+// operator that runs in stripes has several such runs of lines. Code that they call counts as theirs.
 struct OperatorLines {
   ir::TensorId output = 0;
   std::string symbol;
   Interval lines;
-  std::optional<std::string> kernel_layer;  // If the lines call a hand-written kernel, whose code has its own.
-  std::vector<Window> windows;              // In order. There are none unless the output rolls.
+  std::vector<Window> windows;  // In order. There are none unless the output rolls.
 };
 
 // The same program with a line table, for those who watch it run.

@@ -1,6 +1,9 @@
 #include "codegen/npu/emit.h"
 
 #include <algorithm>
+#include <deque>
+#include <numeric>
+#include <utility>
 
 #include "codegen/npu/loops.h"
 #include "support/base/diagnostic.h"
@@ -24,6 +27,35 @@ std::string slot_name(const Operand& operand, size_t index) {
   unreachable();
 }
 
+// Rolls trips, but moves the loads with which each starts `lead` trips ahead.
+class LeadingRoller {
+ public:
+  LeadingRoller(int64_t lead, const isa::InstructionInfo& load) : lead_(lead), load_(load) {}
+
+  void add(Code trip) {
+    const auto rest =
+        std::ranges::find_if(trip, [&](const Statement& each) { return lead_ == 0 || each.info != &load_; });
+    waiting_.emplace_back(std::make_move_iterator(rest), std::make_move_iterator(trip.end()));
+    trip.erase(rest, trip.end());
+    if (std::ssize(waiting_) > lead_) {
+      extend(trip, std::move(waiting_.front()));
+      waiting_.pop_front();
+    }
+    roller_.add(std::move(trip));
+  }
+
+  Code finish() {
+    for (Code& rest : waiting_) roller_.add(std::move(rest));
+    return roller_.finish();
+  }
+
+ private:
+  int64_t lead_;
+  const isa::InstructionInfo& load_;
+  std::deque<Code> waiting_;
+  Roller roller_;
+};
+
 }  // namespace
 
 TileWalker::TileWalker(const isa::Cpu& cpu, const Layer& layer, const Tiling& tiling, std::string prefix,
@@ -32,18 +64,36 @@ TileWalker::TileWalker(const isa::Cpu& cpu, const Layer& layer, const Tiling& ti
   for (const int64_t count : tiling.tile) tile_.push_back({0, count});
 }
 
-LayerCode TileWalker::set_up(int64_t offset) const {
+LayerCode TileWalker::set_up(int64_t offset, std::set<ir::TensorId>& stored) const {
   LayerCode code;
-  for (size_t i = 0; i < layer_.operands.size(); ++i) {
+  const auto is_whole = [&](size_t i) { return tiling_.operands[i].kind == Staging::Kind::Whole; };
+  std::vector<size_t> order(layer_.operands.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, is_whole);
+
+  size_t first = 0;  // This and `start` are the operand and the offset with which the latest load begins.
+  int64_t start = 0;
+  bool follows_new = false;
+  for (const size_t i : order) {
+    const Operand& operand = layer_.operands[i];
     const Staging& staging = tiling_.operands[i];
+    const bool is_new = stored.insert(operand.view.tensor).second;
+    code.tensors.push_back(operand.view.tensor);
     if (staging.slots == 0) continue;
     code.slots.push_back({slot_symbol(i), offset});
-    offset += staging.slots * staging.slot_bytes;
-    if (staging.kind == Staging::Kind::Whole) {
-      code.prologue.push_back(transfer(*cpu_.isa, Direction::Load, whole(i, slot_symbol(i)), home(i)));
-    } else if (layer_.operands[i].use != Use::Output) {
+    if (is_whole(i)) {
+      if (std::exchange(follows_new, is_new) && is_new) {
+        code.prologue.pop_back();
+      } else {
+        first = i;
+        start = offset;
+      }
+      const std::string source = tensor_symbol(layer_.operands[first].view.tensor);
+      code.prologue.push_back(load_bytes(*cpu_.isa, slot_symbol(first), source, offset - start + operand.bytes()));
+    } else if (operand.use != Use::Output) {
       code.body_loads = true;
     }
+    offset += staging.slots * staging.slot_bytes;
   }
   for (int i = 0; i < tiling_.temporaries; ++i)
     code.slots.push_back({temporary_symbol(i), offset + i * tiling_.temporary_bytes});
@@ -117,8 +167,10 @@ Region TileWalker::locate(const Source& source, const std::vector<Region>& sides
       return sums();
     case Source::Kind::Side:
       return sides[source.index];
-    case Source::Kind::Number:
-      return lanes({sides.back().address.symbol, int64_t{sizeof(ir::Value)} * source.index}, source.type, 0);
+    case Source::Kind::Entry: {
+      const Region& table = sides[source.index];
+      return lanes({table.address.symbol, source.entry * byte_size(table.type)}, source.type, 0);
+    }
     case Source::Kind::Temporary:
       return lanes({temporary_symbol(source.index)}, source.type, source.axes);
   }
@@ -139,8 +191,8 @@ Code TileWalker::walk(size_t depth) {
 
   if (depth < tiling_.loops.size()) {
     extend(code, walk_loop(depth));
-  } else if (layer_.core.kind != CoreKind::None) {
-    code.push_back(compute_piece());
+  } else if (layer_.core.kind != CoreKind::None && !layer_.core_finishes(tiling_.tile)) {
+    code.push_back(core_instruction(cpu_, layer_.core, current_piece()));
   }
   if (depth == result_loops_) finish_tile(code);
 
@@ -154,7 +206,7 @@ Code TileWalker::walk(size_t depth) {
 Code TileWalker::walk_loop(size_t depth) {
   const int axis = tiling_.loops[depth];
   const Span range = axis == kRows ? rows_ : Span{0, layer_.space[axis]};
-  Roller roller;
+  LeadingRoller roller(depth + 1 == tiling_.loops.size() ? tiling_.lead : 0, select(*cpu_.isa, "load"));
   for (int64_t index = 0; index < count_tiles(layer_, tiling_.tile, axis); ++index) {
     const Span span = tile_span(layer_, tiling_.tile, axis, index);
     if (span.begin >= range.count) break;
@@ -164,7 +216,7 @@ Code TileWalker::walk_loop(size_t depth) {
   return roller.finish();
 }
 
-Statement TileWalker::compute_piece() const {
+Piece TileWalker::current_piece() const {
   const size_t image = layer_.find(Use::Image);
   const Box window = layer_.box_of(layer_.operands[image], tile_);
   const Box inside = share(image);
@@ -176,13 +228,18 @@ Statement TileWalker::compute_piece() const {
               .sums = sums().address,
               .accumulates = tile_[kTapRows].begin + tile_[kTapColumns].begin + tile_[kDepth].begin > 0};
   if (layer_.core.contracts()) piece.weights = on_chip(layer_.find(Use::Weights));
-  return core_instruction(cpu_, layer_.core, piece);
+  return piece;
 }
 
 void TileWalker::finish_tile(Code& code) {
   std::vector<Region> sides;
   for (size_t i = 0; layer_.operands[i].use == Use::Side || layer_.operands[i].use == Use::Table; ++i) {
     sides.push_back(on_chip(i));
+  }
+  if (layer_.core_finishes(tiling_.tile)) {
+    code.push_back(finishing_pool(cpu_, layer_.core, current_piece(), layer_.passes.list[0].output,
+                                  on_chip(layer_.find(Use::Output)), sides));
+    return;
   }
   for (const Pass& pass : layer_.passes.list) {
     std::vector<Region> inputs(pass.inputs.size());

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct LayerCode {
   Code prologue;  // Loads only what no operator makes, so it may run ahead of earlier layers.
   Code body;
   bool body_loads = false;
+  std::vector<ir::TensorId> tensors;  // At least the constants and the cached tensors that it reads, in stored order.
 };
 
 // What one layer's tiles leave for the next one's.
@@ -39,7 +41,8 @@ class TileWalker {
   TileWalker(const isa::Cpu& cpu, const Layer& layer, const Tiling& tiling, std::string prefix, ChipState& chip);
 
   // All but the body, for staging that starts at `offset`.
-  LayerCode set_up(int64_t offset) const;
+  // Constants that are not yet among `stored` will be stored side by side, so that they load in one transfer.
+  LayerCode set_up(int64_t offset, std::set<ir::TensorId>& stored) const;
 
   // Both leave registers to be assigned. The second is for a layer whose space is one stripe of its results.
   Code walk_all() { return walk(0); }
@@ -58,7 +61,7 @@ class TileWalker {
 
   Code walk(size_t depth);
   Code walk_loop(size_t depth);
-  Statement compute_piece() const;
+  Piece current_piece() const;
   void finish_tile(Code& code);
 
   const isa::Cpu& cpu_;

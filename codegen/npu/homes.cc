@@ -97,6 +97,14 @@ OutOfRoom::OutOfRoom(std::string_view operator_name, const Configuration& config
 std::string tensor_symbol(ir::TensorId tensor) { return format("tensor{}", tensor); }
 std::string cache_symbol(ir::TensorId tensor) { return format("tensor{}.cached", tensor); }
 
+std::string Homes::placed_symbol(ir::TensorId tensor) const {
+  return is_cached(tensor) ? cache_symbol(tensor) : tensor_symbol(tensor);
+}
+
+std::string Homes::buffer_symbol(ir::TensorId tensor) const {
+  return of[tensor].kind == Home::Kind::Arena ? "arena" : are_apart ? "resident" : "scratchpad";
+}
+
 Homes choose_homes(const ir::Graph& graph, int64_t capacity_bytes, std::span<const plan::Group> groups,
                    std::span<const size_t> kernel_steps) {
   const std::vector<Interval> company = find_company(graph, groups);

@@ -37,8 +37,15 @@ struct Homes {
   int64_t arena_bytes = 0;
   int64_t resident_bytes = 0;  // With the cache.
 
+  // Those bytes are a buffer of their own. The scheduler then knows that a routine's arguments miss the staging.
+  bool are_apart = false;
+
   bool is_resident(ir::TensorId tensor) const { return of[tensor].kind == Home::Kind::Scratchpad; }
   bool is_cached(ir::TensorId tensor) const { return of[tensor].kind == Home::Kind::Cached; }
+
+  // For a tensor that is cached or has no memory of its own: the symbol of its place, and the buffer that has that.
+  std::string placed_symbol(ir::TensorId tensor) const;
+  std::string buffer_symbol(ir::TensorId tensor) const;
 };
 
 std::string tensor_symbol(ir::TensorId tensor);

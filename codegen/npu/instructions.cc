@@ -158,8 +158,24 @@ Statement transfer(const isa::Isa& isa, Direction direction, const Region& to, c
   return statement;
 }
 
+Statement load_bytes(const isa::Isa& isa, std::string to_symbol, std::string from_symbol, int64_t bytes) {
+  return transfer(isa, Direction::Load, dense_region({std::move(to_symbol)}, ElementType::U8, {bytes}),
+                  dense_region({std::move(from_symbol)}, ElementType::U8, {bytes}));
+}
+
 Statement core_instruction(const isa::Cpu& cpu, const Core& core, const Piece& piece) {
   return core.contracts() ? contraction(cpu, core, piece) : reduction(*cpu.isa, core, piece);
+}
+
+Statement finishing_pool(const isa::Cpu& cpu, Core core, Piece piece, const OutputStage& stage, const Region& result,
+                         std::span<const Region> sides) {
+  core.result_type = result.type;
+  piece.sums = result.address;
+  Statement statement = core_instruction(cpu, core, piece);
+  const int64_t pixel_stride = result.strides[result.extents[kColumns] > 1 ? kColumns : kRows];
+  if (pixel_stride != 0) statement.set("dst_stride", pixel_stride);
+  set_output_stage(statement, stage, result.type, sides);
+  return statement;
 }
 
 int64_t core_cycles(const isa::Cpu& cpu, Core core, const Shape& extents) {

@@ -23,6 +23,7 @@ Region slice(Region whole, const Box& box);
 enum class Direction { Load, Store };
 
 Statement transfer(const isa::Isa& isa, Direction direction, const Region& to, const Region& from);
+Statement load_bytes(const isa::Isa& isa, std::string to_symbol, std::string from_symbol, int64_t bytes);
 
 // One piece of a tile's core.
 struct Piece {
@@ -36,6 +37,10 @@ struct Piece {
 };
 
 Statement core_instruction(const isa::Cpu& cpu, const Core& core, const Piece& piece);
+
+// A pool that takes its results through `stage`, and not to `piece.sums`.
+Statement finishing_pool(const isa::Cpu& cpu, Core core, Piece piece, const OutputStage& stage, const Region& result,
+                         std::span<const Region> sides);
 
 // What the core's instruction costs for a piece of these extents.
 int64_t core_cycles(const isa::Cpu& cpu, Core core, const Shape& extents);

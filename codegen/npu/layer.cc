@@ -159,6 +159,12 @@ CoreForm restate(const isa::Cpu& cpu, ir::Graph&, ir::Operator& op, const ir::Re
           ir::View{core.input.tensor, {1, shape[0], shape[1], shape[2]}}};
 }
 
+bool only_rescales(const isa::Isa& isa, const PassList& passes, ir::Lane core_lane) {
+  const Pass& pass = passes.list.front();
+  return passes.list.size() == 1 && pass.instruction == &select(isa, "copy(a)") && pass.lane == core_lane &&
+         pass.inputs[0].source.kind == Source::Kind::Core && pass.inputs[0].does_nothing();
+}
+
 Span window_span(const ir::WindowAxis& axis, Span results, Span taps) {
   return {results.begin * axis.stride + taps.begin * axis.dilation - axis.pad_before,
           (results.count - 1) * axis.stride + (taps.count - 1) * axis.dilation + 1};
@@ -181,6 +187,12 @@ Box clip(Box box, const Shape& shape) {
 }
 
 size_t Layer::find(Use use) const { return std::ranges::find(operands, use, &Operand::use) - operands.begin(); }
+
+// The instruction has one stride for all pixels of its results.
+bool Layer::core_finishes(const Shape& tile) const {
+  return core.kind == CoreKind::Pool && only_rescales && (tile[kRows] == 1 || tile[kColumns] == space[kColumns]) &&
+         tile[kTapRows] == space[kTapRows] && tile[kTapColumns] == space[kTapColumns];
+}
 
 int64_t Layer::period(int axis) const {
   return core.kind == CoreKind::Convolution && axis == kChannels ? space[axis] / core.groups : space[axis];
@@ -232,6 +244,7 @@ Layer make_layer(const isa::Cpu& cpu, const Limits& limits, ir::Graph& graph, ir
       .name = op.name(), .space = op.shape, .core = form.core, .passes = select_passes(*cpu.isa, limits, graph, op)};
   layer.space.insert(layer.space.end(), {form.core.rows.taps, form.core.columns.taps, form.depth});
   layer.core.result_type = element_type(core_lane(graph, op.core));
+  layer.only_rescales = only_rescales(*cpu.isa, layer.passes, core_lane(graph, op.core));
   if (form.image) layer.core.input_type = graph[form.image->tensor].type.element;
   if (form.weights) layer.core.weight_type = graph[form.weights->tensor].type.element;
 

@@ -73,10 +73,14 @@ struct Layer {
   std::vector<Operand> operands;  // First the side inputs, under the numbers that the passes use; last the output.
   Shape chosen_tile;              // This and the next are the user's choices, if any.
   std::optional<bool> channels_outermost;
+  bool only_rescales = false;  // Its one pass is an output stage on the core's results.
 
   Shape results() const { return {space.begin(), space.end() - kReducedAxes}; }
   int rank() const { return static_cast<int>(space.size()) - kReducedAxes; }
   size_t find(Use use) const;
+
+  // Whether the core's own output stage can do all of the expression, for a tile of this size.
+  bool core_finishes(const Shape& tile) const;
 
   // A tile never crosses a multiple of this along `axis`: the filters of two groups read different channels.
   int64_t period(int axis) const;

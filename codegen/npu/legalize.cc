@@ -1,9 +1,11 @@
 #include "codegen/npu/legalize.h"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 #include <utility>
 
+#include "codegen/ir/ranges.h"
 #include "codegen/lower/term.h"
 #include "codegen/npu/stages.h"
 #include "codegen/passes/optimize.h"
@@ -35,6 +37,18 @@ Term spell_out_rescale(Opcode opcode, Term x, Term multiplier, Term shift) {
   return apply(Opcode::ShiftRightRounding, product, left - shift);
 }
 
+// Stages do this in one pass, where a division takes four. The product has three bits to spare below the quotient's, so
+// its error of under one never carries it over a tie, and a tie itself comes out exact.
+constexpr Interval kSmallDividends = {-(1 << 27), 1 << 27};
+constexpr Interval kSmallDivisors = {2, 1 << 19};
+
+Term divide_by_multiplying(Term x, int64_t divisor) {
+  const int bits = std::bit_width<uint64_t>(divisor) - 1;
+  if (std::has_single_bit<uint64_t>(divisor)) return apply(Opcode::ShiftRightRounding, x, bits);
+  const int64_t multiplier = ((int64_t{1} << (31 + bits)) + divisor / 2) / divisor;
+  return apply(Opcode::ShiftRightRounding, apply(Opcode::MultiplyHigh, x << 3, multiplier), bits + 3);
+}
+
 class Legalizer {
  public:
   Legalizer(const Limits& limits, const ir::Graph& graph, ir::Operator& op) : limits_(limits), graph_(graph), op_(op) {}
@@ -56,6 +70,8 @@ class Legalizer {
     const auto [a, b, c] = node.arguments;
     if (is_rescale(node.opcode) && !suits_output_stage(limits_, graph_, op_, node)) {
       spell_out_rescale(node.opcode, term(a), term(b), term(c));
+    } else if (node.opcode == Opcode::DivideRounding && is_small_division(a, b)) {
+      divide_by_multiplying(term(a), op_.expression[b].value);
     } else if (node.opcode == Opcode::Clamp && node.lane == Lane::I64) {
       minimum(maximum(term(a), term(b)), term(c));
     } else if (node.opcode == Opcode::Select && !is_comparison(a)) {
@@ -64,6 +80,11 @@ class Legalizer {
       if (commutes(node) && constancy(a) > constancy(b)) node.arguments = {b, a};
       op_.expression.add(node);
     }
+  }
+
+  bool is_small_division(NodeId dividend, NodeId divisor) const {
+    return kSmallDivisors.contains(op_.expression.constant_value(divisor).value_or(0)) &&
+           kSmallDividends.contains(ir::node_ranges(graph_, op_)[dividend]);
   }
 
   bool is_comparison(NodeId id) const {

@@ -12,19 +12,6 @@ namespace {
 
 constexpr isa::RegisterId kIndexedSumRegister = kIndexRegister + 1;
 
-void collect_addresses(Code& code, std::vector<Address*>& addresses) {
-  for (Statement& statement : code) {
-    for (AddressArgument& argument : statement.addresses) addresses.push_back(&argument.address);
-    collect_addresses(statement.body, addresses);
-  }
-}
-
-std::vector<Address*> addresses_in(Code& code) {
-  std::vector<Address*> addresses;
-  collect_addresses(code, addresses);
-  return addresses;
-}
-
 int64_t wrap(int64_t offset, int64_t ring_bytes) {
   return ring_bytes == 0 ? offset : (offset + ring_bytes) % ring_bytes;
 }
@@ -177,9 +164,9 @@ Code Roller::finish() {
   return std::move(done_);
 }
 
-Code assign_registers(const isa::Isa& isa, Code code) {
+Code assign_registers(const isa::Isa& isa, Code code, size_t arguments) {
   const bool is_indexed = std::ranges::any_of(addresses_in(code), &Address::is_indexed);
-  if (!is_indexed) return lower_loops(isa, std::move(code), 1);
+  if (!is_indexed) return lower_loops(isa, std::move(code), 1 + arguments);
   return add_indices(isa, lower_loops(isa, std::move(code), kIndexedSumRegister + 1));
 }
 

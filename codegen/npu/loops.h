@@ -24,7 +24,8 @@ class Roller {
   std::vector<int64_t> steps_;
 };
 
-// Replaces loops, steps and indices by the instructions that count trips and step registers.
-Code assign_registers(const isa::Isa& isa, Code code);
+// Replaces loops, steps and indices by the instructions that count trips and step registers. The first `arguments`
+// registers after the zero keep their values; code that has any has no index.
+Code assign_registers(const isa::Isa& isa, Code code, size_t arguments = 0);
 
 }  // namespace npu::backend

@@ -21,6 +21,7 @@ enum Stop { kSourceOrder, kDestinationOrder };
 struct Route {
   std::vector<Stop> stops;
   Shape tile;
+  bool uses_array = false;  // For its step within the chip.
 };
 
 // One piece of a move, or as much of a gather as there is room for the indices of.
@@ -48,6 +49,16 @@ Shape largest_tile(Shape extents, int64_t capacity) {
     extents[axis] = std::min(extents[axis], capacity);
   }
   return extents;
+}
+
+// The same, but first `run` bytes along the axis that is contiguous in the source.
+Shape transposing_tile(const Region& from, int64_t run, int64_t capacity) {
+  Shape tile = from.extents;
+  const auto axis = std::ranges::find(from.strides, 1) - from.strides.begin();
+  run = std::min({run, capacity, std::exchange(tile[axis], 1)});
+  tile = largest_tile(tile, capacity / run);
+  tile[axis] = std::min(from.extents[axis], capacity / element_count(tile));
+  return tile;
 }
 
 int64_t count_tiles(const Job& job) {
@@ -104,12 +115,14 @@ class Mover {
   Mover(const isa::Cpu& cpu, const Limits& limits, const ir::Graph& graph, const Homes& homes,
         const std::string& prefix, int64_t budget_bytes)
       : cpu_(cpu),
+        limits_(limits),
         graph_(graph),
         homes_(homes),
         budget_bytes_(budget_bytes),
         vector_capacity_(std::bit_floor<uint64_t>(limits.row_elements)),
         rings_{{{prefix + "as_read"}, {prefix + "as_written"}}},
-        index_slot_{prefix + "indices"} {}
+        index_slot_{prefix + "indices"},
+        identity_(prefix + "identity") {}
 
   MoveCode emit(const ir::Operator& op) {
     to_region_ = homes_.regions[op.output];
@@ -135,7 +148,7 @@ class Mover {
   }
 
   Block source_in(ir::TensorId tensor, int64_t offset, const Shape& extents, const Shape& strides) {
-    result_.sources.push_back(tensor);
+    result_.code.tensors.push_back(tensor);
     Block block = block_in(tensor, offset, extents, strides);
     if (homes_.is_cached(tensor)) {
       block.bytes.address.symbol = cache_symbol(tensor);
@@ -197,6 +210,13 @@ class Mover {
     return cycles;
   }
 
+  bool suits_array(const Job& job) const {
+    return job.extents().back() == 1 && !job.indices && identity_bytes_ <= budget_bytes_ / kMaxSlots;
+  }
+
+  // The identity is made, and the array fills.
+  int64_t array_setup_cycles() const { return cpu_.configuration.latency_cycles + 4 * cpu_.configuration.array_size; }
+
   // Of routes that cost the same, the one with fewer stops wins.
   Route choose_route(Job job) const {
     const std::vector<Stop> choices[] = {{}, {kDestinationOrder}, {kSourceOrder}, {kSourceOrder, kDestinationOrder}};
@@ -208,10 +228,17 @@ class Mover {
       if (on_chip == 0 || on_chip > 2 || (job.indices && std::ranges::count(stops, kSourceOrder) > 0)) continue;
       int64_t capacity = stops.empty() ? kMaxTensorBytes : capacity_;
       if (on_chip == 2) capacity = std::min(capacity, vector_capacity_);
-      job.route = {stops, largest_tile(job.extents(), capacity)};
-      const double cycles = static_cast<double>(count_cycles(emit_tile(job, first_tile(job)), job)) *
-                            element_count(job.extents()) / element_count(job.route.tile);
-      if (best.tile.empty() || cycles < best_cycles) std::tie(best, best_cycles) = std::pair(job.route, cycles);
+      for (const bool uses_array : {false, true}) {
+        if (uses_array && (on_chip < 2 || !suits_array(job))) break;
+        job.route = {stops,
+                     uses_array ? transposing_tile(job.from.bytes, 2 * cpu_.configuration.bus_bytes, capacity)
+                                : largest_tile(job.extents(), capacity),
+                     uses_array};
+        const double cycles = static_cast<double>(count_cycles(emit_tile(job, first_tile(job)), job)) *
+                                  element_count(job.extents()) / element_count(job.route.tile) +
+                              (uses_array ? array_setup_cycles() : 0);
+        if (best.tile.empty() || cycles < best_cycles) std::tie(best, best_cycles) = std::pair(job.route, cycles);
+      }
     }
     return best;
   }
@@ -232,7 +259,11 @@ class Mover {
         index_bytes = std::max(index_bytes, packed_bytes(job.indices->bytes));
     }
     add_slot(index_slot_.symbol, index_bytes);
-    const int64_t share = (budget_bytes_ - index_bytes) / std::ssize(rings_);
+    if (std::ranges::any_of(jobs_, [](const Job& job) { return job.route.uses_array; })) {
+      add_slot(identity_, identity_bytes_);
+      result_.code.prologue = make_identity(cpu_, identity_);
+    }
+    const int64_t share = (budget_bytes_ - result_.staging_bytes) / std::ssize(rings_);
     for (Ring& ring : rings_) {
       if (ring.slots > 0) ring.slots = std::min({ring.slots, kMaxSlots, share / ring.slot_bytes});
       add_slot(ring.symbol, ring.slots * ring.slot_bytes);
@@ -277,9 +308,16 @@ class Mover {
     places.push_back(part(job.to, box));
 
     Code code = job.indices ? gather_block(*cpu_.isa, places[1], places[0], kGatheredAxis, lookup_for(job, box))
-                            : copy_block(*cpu_.isa, places[1], places[0]);
-    for (size_t i = 2; i < places.size(); ++i) extend(code, copy_block(*cpu_.isa, places[i], places[i - 1]));
+                            : emit_step(job.route, places[1], places[0]);
+    for (size_t i = 2; i < places.size(); ++i) extend(code, emit_step(job.route, places[i], places[i - 1]));
     return code;
+  }
+
+  Code emit_step(const Route& route, const Block& to, const Block& from) const {
+    std::optional<Code> code;
+    if (route.uses_array && to.is_on_chip && from.is_on_chip)
+      code = transpose_block(cpu_, limits_, to, from, identity_);
+    return code ? std::move(*code) : copy_block(*cpu_.isa, to, from);
   }
 
   Lookup lookup_for(const Job& job, const Box& box) const {
@@ -299,6 +337,7 @@ class Mover {
   }
 
   const isa::Cpu& cpu_;
+  const Limits& limits_;
   const ir::Graph& graph_;
   const Homes& homes_;
   int64_t budget_bytes_;
@@ -307,6 +346,8 @@ class Mover {
   int64_t vector_capacity_;
   std::array<Ring, 2> rings_;  // By Stop.
   Address index_slot_;
+  std::string identity_;
+  int64_t identity_bytes_ = round_up(cpu_.configuration.array_size * cpu_.configuration.array_size, kAlignmentBytes);
   Lookup lookup_;
   std::vector<Job> jobs_;
   Roller roller_;

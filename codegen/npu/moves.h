@@ -5,7 +5,8 @@
 //   source ---> [ slot in the source's order ] ---> [ slot in the destination's order ] ---> destination
 //
 // Global memory is reached only from the chip, so a copy within it needs a slot. A second one pays where the vector
-// engine can spare the bus many short runs, as when one element is repeated. The ISA's costs choose the route.
+// engine can spare the bus many short runs, as when one element is repeated. A transpose on the chip can also go
+// through the array. The ISA's costs choose the route.
 #pragma once
 
 #include <string>
@@ -17,7 +18,6 @@ namespace npu::backend {
 struct MoveCode {
   LayerCode code;  // Its slots count from the start of its staging. The body is empty if the result is a view.
   int64_t staging_bytes = 0;
-  std::vector<ir::TensorId> sources;  // The tensors that the code reads.
 };
 
 // `prefix` starts the names of its slots, which take at most `budget_bytes` together.

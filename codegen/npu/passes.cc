@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 
+#include "codegen/ir/ranges.h"
 #include "codegen/npu/legalize.h"
 #include "codegen/npu/stages.h"
 #include "support/base/diagnostic.h"
@@ -84,10 +85,24 @@ class Selector {
     const ir::Node& node = op_.expression[id];
     if (node.opcode == Opcode::Core) return {Source::Kind::Core, element_type(node.lane), 0, all_axes_};
     if (node.opcode == Opcode::Constant) return number(node);
-    if (node.opcode != Opcode::Side) return computed(id, element_type(node.lane));
+    if (!node.reads_side()) return computed(id, narrowest_type(id));
     const ir::View& side = op_.sides[node.value];
-    return {Source::Kind::Side, graph_[side.tensor].type.element, static_cast<int>(node.value),
-            varying_axes(side.shape)};
+    const ElementType type = graph_[side.tensor].type.element;
+    const auto index = static_cast<int>(node.value);
+    if (node.opcode == Opcode::Side) return {Source::Kind::Side, type, index, varying_axes(side.shape)};
+    const std::optional<ir::Value> entry = op_.expression.constant_value(node.arguments[0]);
+    if (!entry) return computed(id, narrowest_type(id));
+    return {Source::Kind::Entry, type, index, 0, std::clamp<int64_t>(*entry, 0, element_count(side.shape) - 1)};
+  }
+
+  // It takes less of the scratchpad, and its saturation spares the instruction a clamp's two words.
+  ElementType narrowest_type(NodeId id) {
+    const ir::Lane lane = op_.expression[id].lane;
+    if (ranges_.empty()) ranges_ = ir::node_ranges(graph_, op_);
+    for (const ElementType type : {ElementType::I8, ElementType::U8, ElementType::I16}) {
+      if (lane == ir::Lane::I32 && value_range(type).contains(ranges_[id])) return type;
+    }
+    return element_type(lane);
   }
 
   Source computed(NodeId id, ElementType type) {
@@ -99,9 +114,9 @@ class Selector {
 
   Source number(const ir::Node& constant) {
     std::vector<ir::Value>& numbers = passes_.numbers;
-    const int index = std::ranges::find(numbers, constant.value) - numbers.begin();
-    if (index == std::ssize(numbers)) numbers.push_back(constant.value);
-    return {Source::Kind::Number, element_type(constant.lane), index};
+    const int64_t entry = std::ranges::find(numbers, constant.value) - numbers.begin();
+    if (entry == std::ssize(numbers)) numbers.push_back(constant.value);
+    return {Source::Kind::Entry, element_type(constant.lane), static_cast<int>(op_.sides.size()), 0, entry};
   }
 
   // Until now each pass had a temporary of its own. One is free again once its last reader has its own.
@@ -135,6 +150,7 @@ class Selector {
   Peeler peeler_;
   uint32_t all_axes_ = varying_axes(op_.shape);
   std::map<std::pair<NodeId, ElementType>, Source> computed_;
+  std::vector<Interval> ranges_;  // Of the nodes, once a temporary needs them.
   PassList passes_;
 };
 

@@ -16,12 +16,13 @@ namespace npu::backend {
 
 // Where a pass finds a value.
 struct Source {
-  enum class Kind { Core, Side, Number, Temporary };
+  enum class Kind { Core, Side, Entry, Temporary };
 
   Kind kind = Kind::Core;
   ElementType type = ElementType::I32;
-  int index = 0;      // Of the side input, of the entry in `PassList::numbers`, or of the temporary.
+  int index = 0;      // Of the side input or of the temporary.
   uint32_t axes = 0;  // Bit i is set if the value varies along axis i of the results.
+  int64_t entry = 0;  // In a table, of the one number that every result reads.
 };
 
 // In both stages, a multiplier or a bound that is a float is its bits.
@@ -32,6 +33,8 @@ struct InputStage {
   int32_t left = 0;
   std::optional<int32_t> multiplier;
   int32_t right = 0;
+
+  bool does_nothing() const { return !bias && zero == 0 && left == 0 && !multiplier && right == 0; }
 };
 
 enum class Rounding { Twice, Once, Wide, Float };

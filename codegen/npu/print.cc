@@ -59,6 +59,7 @@ class Printer {
     out_ += "\n  .text\n  .sync ordered\n  .globl _start\n_start:\n";
     print_tasks();
     if (const auto* halt = program_.cpu.isa->find_instruction(isa::Role::Halt)) append(out_, "  {}\n", halt->mnemonic);
+    print_routines();
     print_constants();
     print_states();
     out_ += program_.kernels;
@@ -87,15 +88,17 @@ class Printer {
 
   void print_memory() {
     const Homes& homes = program_.homes;
-    append(out_, "\n  .buffer scratchpad, {}\n", program_.scratchpad_bytes);
+    out_ += '\n';
+    if (homes.are_apart) append(out_, "  .buffer resident, {}\n", homes.resident_bytes);
+    append(out_, "  .buffer scratchpad, {}\n", program_.scratchpad_bytes - scratchpad_start_);
     append(out_, "  .buffer {}, {}, space=accumulator\n", kAccumulatorSymbol,
            kAccumulatorSlots * accumulator_slot_bytes(program_.cpu.configuration));
     if (homes.arena_bytes > 0) append(out_, "  .buffer arena, {}, space=global\n", homes.arena_bytes);
     for (ir::TensorId id = 0; id < std::ssize(homes.of); ++id) {
       const auto [kind, offset] = homes.of[id];
       if (kind == Home::Kind::Own) continue;
-      append(out_, "  .set {}, {} + {}  # {}\n", homes.is_cached(id) ? cache_symbol(id) : tensor_symbol(id),
-             kind == Home::Kind::Arena ? "arena" : "scratchpad", offset, describe(id));
+      append(out_, "  .set {}, {} + {}  # {}\n", homes.placed_symbol(id), homes.buffer_symbol(id), offset,
+             describe(id));
     }
     for (const ir::State& state : graph_.states) {
       append(out_, "  .set {}, {}  # {}\n", tensor_symbol(state.after), tensor_symbol(state.before),
@@ -117,9 +120,9 @@ class Printer {
     if (task.code.slots.empty() && task.code.prologue.empty()) return;
     append(out_, "\n# The slots and constants of {}.\n", join(task.parts, ", ", [](const Part& p) { return p.title; }));
     for (const Slot& slot : task.code.slots) {
-      append(out_, "  .set {}, scratchpad + {}\n", slot.symbol, task.staging.min + slot.offset);
+      append(out_, "  .set {}, scratchpad + {}\n", slot.symbol, task.staging.min + slot.offset - scratchpad_start_);
     }
-    print_code(task, task.code.prologue);
+    print_code(task.parts, task.code.prologue);
   }
 
   void print_body(const Task& task) {
@@ -127,22 +130,28 @@ class Printer {
     for (const Part& part : task.parts) {
       append(out_, "# The work of {}: {}{}.\n", part.title, part.summary, describe_stripes(part.stripes));
     }
-    for (const auto& [part, lines] : print_code(task, task.code.body)) {
-      const auto layer = task.calls_kernel ? std::optional(part->name) : std::nullopt;
+    for (const auto& [part, lines] : print_code(task.parts, task.code.body)) {
       for (const ir::TensorId output : part->outputs) {
-        operators_.push_back({output, tensor_symbol(output), lines, layer, list_windows(part->stripes)});
+        operators_.push_back({output, tensor_symbol(output), lines, list_windows(part->stripes)});
       }
     }
   }
 
+  void print_routines() {
+    for (const SharedRoutine& routine : program_.routines) {
+      append(out_, "\n{}:\n", routine.label);
+      print_code(std::array{Part{routine.name}}, routine.code);
+    }
+  }
+
   // Returns the runs of lines that belong to one part each.
-  std::vector<std::pair<const Part*, Interval>> print_code(const Task& task, const Code& code) {
+  std::vector<std::pair<const Part*, Interval>> print_code(std::span<const Part> parts, const Code& code) {
     std::vector<std::pair<const Part*, Interval>> runs;
-    const Part* part = &task.parts.front();
+    const Part* part = &parts.front();
     size_t indent = 2;
     for (const Statement& statement : code) {
       if (statement.info->role == isa::Role::EndLoop) indent -= 2;
-      if (statement.part) part = &task.parts[*statement.part];
+      if (statement.part) part = &parts[*statement.part];
       if (runs.empty() || runs.back().first != part) {
         append(out_, "{:{}}.layer {}\n", "", indent, string_literal(part->name));
         runs.emplace_back(part, Interval{count_lines() + 1});
@@ -159,7 +168,7 @@ class Printer {
     out_ += "\n  .section .rodata\n";
     std::set<ir::TensorId> printed;
     for (const Task& task : program_.tasks) {
-      for (const ir::TensorId id : task.tensors) {
+      for (const ir::TensorId id : task.code.tensors) {
         if (graph_[id].constant && printed.insert(id).second) print_data(id, *graph_[id].constant);
       }
     }
@@ -181,6 +190,7 @@ class Printer {
   const Program& program_;
   const ir::Graph& graph_;
   Constants constants_;
+  int64_t scratchpad_start_ = program_.homes.are_apart ? program_.homes.resident_bytes : 0;  // Of that buffer.
   std::string out_;
   std::vector<OperatorLines> operators_;
   size_t counted_bytes_ = 0;

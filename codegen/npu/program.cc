@@ -3,9 +3,12 @@
 #include "codegen/npu/program.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "codegen/npu/choices.h"
 #include "codegen/npu/legalize.h"
+#include "codegen/npu/repeats.h"
 #include "codegen/npu/states.h"
 #include "codegen/npu/tasks.h"
 #include "codegen/plan/groups.h"
@@ -24,46 +27,70 @@ constexpr int64_t kTablesDivisor = 8;
 // At each turn in a stripe the array drains and fills again. That counts many times over against the bus's time,
 // because traffic mostly hides behind other work and this does not.
 constexpr int64_t kArrayFillsPerTurn = 16;
+constexpr int64_t kFillsLostPerTurn = 4;  // Against the engines' own time.
+constexpr int64_t kMemberPrice = 2048;    // In bytes of traffic, as in `plan::StripeCosts`.
+
+// With more, the vector engine's queue is too short for the scalar unit to reach the next layer's work in time.
+constexpr size_t kMaxOverlappedPasses = 3;
 
 using Calls = std::map<ir::TensorId, Call>;
 
-std::vector<plan::Group> choose_groups(const ir::Graph& graph, const Configuration& machine, int64_t resident_bytes,
-                                       int64_t staging_bytes, const Strategy& strategy) {
-  if (!strategy.uses_stripes) return {};
-  const int64_t arena_beat_cycles = machine.speed_of(GlobalRegion::Arena).beat_cycles;
-  const int64_t turn_cycles = kArrayFillsPerTurn * 2 * machine.array_size;
-  // A sixteenth is left for the gaps between blocks.
-  return plan::choose_groups(
-      graph, {.activation_bytes = resident_bytes - resident_bytes / 16,
-              .constant_bytes = staging_bytes * 3 / 4,
-              .step_price = turn_cycles * machine.bus_bytes / arena_beat_cycles,
-              .thrift = strategy.thrift,
-              .constant_price =
-                  static_cast<double>(machine.speed_of(GlobalRegion::Constants).beat_cycles) / arena_beat_cycles});
+using Layers =
+    std::vector<std::optional<Layer>>;  // For each operator. A move has none, nor has a kernel's specification.
+
+Layer make_chosen_layer(Program& program, const Limits& limits, const Options& options, size_t step,
+                        Dimensions dimensions) {
+  const ir::Operator& op = program.graph.operators[step];
+  Layer layer = make_layer(program.cpu, limits, program.graph, op, dimensions);
+  apply_choices(options, *program.cpu.isa, op, layer);
+  return layer;
+}
+
+plan::StripeCosts price_stripes(const Configuration& machine, int64_t resident_bytes, int64_t staging_bytes,
+                                const Strategy& strategy, const Economy& economy) {
+  const auto beat_cycles = static_cast<double>(machine.speed_of(GlobalRegion::Arena).beat_cycles);
+  const int64_t fill_bytes = 2 * machine.array_size * machine.bus_bytes;
+  return {.activation_bytes = resident_bytes - resident_bytes / 16,  // The rest is for the gaps between blocks.
+          .constant_bytes = staging_bytes * 3 / 4,
+          .step_price = std::llround(kArrayFillsPerTurn * fill_bytes / beat_cycles),
+          .thrift = strategy.thrift,
+          .constant_price = machine.speed_of(GlobalRegion::Constants).beat_cycles / beat_cycles,
+          .member_price = kMemberPrice * economy.code_price};
+}
+
+// The array can run ahead only of vector work that does not wait for it, and by about two tiles.
+void price_overlap(const Layers& layers, const isa::Cpu& cpu, const Limits& limits, plan::StripeCosts& costs) {
+  const Configuration& machine = cpu.configuration;
+  const double cycle_price = static_cast<double>(costs.step_price) / (kFillsLostPerTurn * 2 * machine.array_size);
+  for (const std::optional<Layer>& layer : layers) {
+    std::array<double, 2>& load = costs.loads.emplace_back();
+    if (!layer) continue;
+    const auto [matrix, vector] = estimate_engine_cycles(*layer, cpu, limits);
+    const bool holds_array = matrix > 0 || layer->passes.list.size() > kMaxOverlappedPasses;
+    load = {holds_array ? std::max(matrix, vector) * cycle_price : 0, vector * cycle_price};
+  }
+  costs.lead_elements = 2 * accumulator_slot_bytes(machine) / byte_size(ElementType::I32);
 }
 
 std::vector<Work> list_work(Program& program, const Limits& limits, const Options& options, const Calls& calls,
-                            std::span<const plan::Group> groups) {
-  const auto layer_at = [&](int64_t step, Dimensions dimensions) {
-    const ir::Operator& op = program.graph.operators[step];
-    Layer layer = make_layer(program.cpu, limits, program.graph, op, dimensions);
-    apply_choices(options, *program.cpu.isa, op, layer);
-    return layer;
-  };
+                            Layers layers, std::span<const plan::Group> groups) {
   std::vector<Work> work;
+  std::vector<Layer> members;
   auto group = groups.begin();
-  for (int64_t step = 0; step < std::ssize(program.graph.operators); ++step) {
+  for (int64_t step = 0; step < std::ssize(layers); ++step) {
     const ir::Operator& op = program.graph.operators[step];
+    std::optional<Layer>& layer = layers[step];
     if (const auto call = calls.find(op.output); call != calls.end()) {
       if (op.output == call->second.outputs.front()) work.emplace_back(call->second);
-    } else if (op.only_copies()) {
+    } else if (!layer) {
       work.emplace_back(op);
     } else if (group == groups.end() || !group->steps.contains(step)) {
-      work.emplace_back(layer_at(step, Dimensions::Merged));
-    } else if (step == group->steps.max) {
-      std::vector<Layer> layers;
-      for (int64_t each = group->steps.min; each <= step; ++each) layers.push_back(layer_at(each, Dimensions::Kept));
-      work.emplace_back(stripe_layers(*group++, std::move(layers)));
+      work.emplace_back(std::move(*layer));
+    } else {
+      const bool is_map = layer->core.kind == CoreKind::None;
+      members.push_back(is_map ? make_chosen_layer(program, limits, options, step, Dimensions::Kept)
+                               : std::move(*layer));
+      if (step == group->steps.max) work.emplace_back(stripe_layers(*group++, std::exchange(members, {})));
     }
   }
   return work;
@@ -103,7 +130,7 @@ std::vector<ir::TensorId> find_worth_caching(const ir::Graph& graph, std::span<c
 }  // namespace
 
 Program build_program(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options, int64_t scratchpad_bytes,
-                      const Strategy& strategy, Run run) {
+                      const Strategy& strategy, const Economy& economy, Run run) {
   const Configuration& machine = cpu.configuration;
   const Limits limits(*cpu.isa);
   Program program{cpu, graph};
@@ -112,18 +139,33 @@ Program build_program(const ir::Graph& graph, const isa::Cpu& cpu, const Options
   gather_large_tables(program.graph, scratchpad_bytes / kTablesDivisor);
   order_state_updates(program.graph, scratchpad_bytes / kSmallStateDivisor);
   if (calls.empty()) keep_outputs_on_chip(program.graph, scratchpad_bytes / kSmallOutputDivisor);
+  // A kernel needs the scratchpad to be one buffer, which shared code would cut in two.
+  const bool shares_code =
+      economy.shares_code && calls.empty() && cpu.isa->find_instruction(isa::Role::Call) != nullptr;
+  Agenda agenda = {.code_price = economy.code_price};
+  if (shares_code) agenda.repeats = unify_repeats(program.graph);
 
-  const int64_t resident_bytes = scratchpad_bytes * strategy.resident_sixteenths / 16;
-  const std::vector<plan::Group> groups =
-      choose_groups(program.graph, machine, resident_bytes, scratchpad_bytes - resident_bytes, strategy);
   // Layers come before homes, because they add tensors.
-  const std::vector<Work> work = list_work(program, limits, options, calls, groups);
+  Layers layers(program.graph.operators.size());
+  for (size_t step = 0; step < layers.size(); ++step) {
+    const ir::Operator& op = program.graph.operators[step];
+    if (!op.only_copies() && !calls.contains(op.output))
+      layers[step] = make_chosen_layer(program, limits, options, step, Dimensions::Merged);
+  }
+  const int64_t resident_bytes = scratchpad_bytes * strategy.resident_sixteenths / 16;
+  plan::StripeCosts costs =
+      price_stripes(machine, resident_bytes, scratchpad_bytes - resident_bytes, strategy, economy);
+  if (strategy.overlaps) price_overlap(layers, cpu, limits, costs);
+  const auto groups = strategy.uses_stripes ? plan::choose_groups(program.graph, costs) : std::vector<plan::Group>();
+  agenda.work = list_work(program, limits, options, calls, std::move(layers), groups);
+
   program.homes = choose_homes(program.graph, resident_bytes, groups, find_kernel_steps(program.graph, calls));
+  program.homes.are_apart = !agenda.repeats.empty();
   // A kernel would write over the cache.
   if (calls.empty())
-    cache_tensors(program.graph, find_worth_caching(program.graph, work, program.homes, machine), resident_bytes,
+    cache_tensors(program.graph, find_worth_caching(program.graph, agenda.work, program.homes, machine), resident_bytes,
                   program.homes);
-  make_tasks(program, limits, options, work, scratchpad_bytes, run);
+  make_tasks(program, limits, options, agenda, scratchpad_bytes, run);
   return program;
 }
 

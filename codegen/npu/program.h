@@ -21,11 +21,16 @@ struct Part {
 // The code for one operator, or for a group that runs in stripes.
 struct Task {
   std::vector<Part> parts;
-  LayerCode code;                     // Its slots count from the start of its staging.
-  std::vector<ir::TensorId> tensors;  // At least the constants and the cached tensors that it reads.
-  bool calls_kernel = false;
+  LayerCode code;          // Its slots count from the start of its staging.
   Interval staging;        // Its bytes of the scratchpad, with the end left out.
   size_t prologue_at = 0;  // The task, this or an earlier one, before whose body its prologue goes.
+};
+
+// Code that several tasks call.
+struct SharedRoutine {
+  std::string label;
+  std::string name;  // As a layer.
+  Code code;
 };
 
 struct Program {
@@ -33,6 +38,7 @@ struct Program {
   ir::Graph graph;
   Homes homes;
   std::vector<Task> tasks;
+  std::vector<SharedRoutine> routines;
   std::string kernels;  // The assembly of the hand-written ones that tasks call.
   int64_t scratchpad_bytes = 0;
 };
@@ -41,7 +47,14 @@ struct Program {
 struct Strategy {
   int64_t resident_sixteenths = 0;  // Its share for activations.
   bool uses_stripes = false;
-  double thrift = 0;  // As in `plan::StripeCosts`.
+  double thrift = 0;      // As in `plan::StripeCosts`.
+  bool overlaps = false;  // It also makes stripes just so that the engines work on different layers at once.
+};
+
+// How much speed to give up for shorter code.
+struct Economy {
+  int64_t code_price = 1;
+  bool shares_code = false;
 };
 
 // A dry run only learns whether there is room. It leaves out the layers' code, which is slow to make from tiny tiles.
@@ -49,9 +62,10 @@ enum class Run { Dry, Full };
 
 // Uses the first `scratchpad_bytes` alone, or throws `OutOfRoom`. The limits in `options` are the caller's to keep.
 Program build_program(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options, int64_t scratchpad_bytes,
-                      const Strategy& strategy, Run run);
+                      const Strategy& strategy, const Economy& economy, Run run);
 
 // Builds with the fastest strategy that keeps to the limits. If none does, the error gives a size that would do.
+// Code that comes out long for its weights is built again, more economically.
 Program compile_to_program(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options);
 
 // How constants and initial states get into the assembly: written out, or by `.incbin` of a file named as the

@@ -1,6 +1,7 @@
 #include "codegen/npu/tiling.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "codegen/npu/instructions.h"
@@ -66,7 +67,6 @@ class Search {
       try_result_tiles(tile);
     } while (!(best_ && leaves_room(tile)) && halve_reduction(tile));
     if (!best_) throw OutOfRoom(layer_.name, cpu_.configuration);
-    add_spare_slots(*best_);
     return *best_;
   }
 
@@ -182,7 +182,7 @@ class Search {
     const double core = cut.pieces * static_cast<double>(core_cycles(cpu_, layer_.core, tile));
     const Operand results = {.view = layer_.operands.back().view};
     const int64_t vectors = count_beats(results, std::span(tile).first(layer_.rank()), cpu_.configuration.array_size);
-    const double passes = cut.tiles * static_cast<double>(vectors * pass_cycles_);
+    const double passes = layer_.core_finishes(tile) ? 0 : cut.tiles * static_cast<double>(vectors * pass_cycles_);
     cut.busy_cycles = std::max(cut.busy_cycles, layer_.core.contracts() ? std::max(core, passes) : core + passes);
     if (layer_.core.contracts()) cut.extra_cycles += std::min(core, passes) / cut.tiles;
   }
@@ -194,6 +194,8 @@ class Search {
         tiling.operands.push_back(stage(layer_.operands[i], cut.shares[i], tiling, prefers_whole));
       }
       if (tiling.staging_bytes() > budget_.staging_bytes) continue;
+      add_spare_slots(tiling, cut);
+      tiling.lead = choose_lead(tiling, cut);
       tiling.cycles = estimate_cycles(tiling, cut);
       if (may_beat_best(tiling.cycles)) best_ = tiling;
     }
@@ -223,9 +225,10 @@ class Search {
     double bus = 0;
     double latency = 0;
     double ramp = 0;
+    double first_wait = 0;  // A prologue is issued early enough to be spared it.
     for (size_t i = 0; i < cut.shares.size(); ++i) {
       const Staging& staging = tiling.operands[i];
-      const MemorySpeed speed = machine.speed_of(homes_.regions[layer_.operands[i].view.tensor]);
+      const MemorySpeed speed = speed_of(layer_.operands[i]);
       if (staging.kind == Staging::Kind::Whole)
         prologue += ceil_div(staging.slot_bytes, machine.bus_bytes) * speed.beat_cycles;
       if (staging.kind != Staging::Kind::Streamed) continue;
@@ -233,23 +236,47 @@ class Search {
       const int64_t cycles = count_beats(layer_.operands[i], cut.shares[i], machine.bus_bytes) * speed.beat_cycles;
       bus += transfers * cycles;
       ramp += cycles;
-      latency = std::max(latency, transfers * speed.latency_cycles / 2);
+      if (layer_.operands[i].use != Use::Output) first_wait = std::max<double>(first_wait, speed.latency_cycles);
+      // A slot is taken from the start of its transfer to the end of its tile.
+      const double held = cycles + speed.latency_cycles + cut.busy_cycles / transfers;
+      if (staging.slots > 1) latency = std::max(latency, held * std::ceil(transfers / staging.slots));
     }
     ramp += std::max(0.0, prologue - budget_.prefetch_cycles);
-    return std::max({cut.busy_cycles, bus, latency}) + ramp + cut.extra_cycles;
+    return std::max({cut.busy_cycles, bus, latency}) + first_wait + ramp + cut.extra_cycles;
   }
 
   // A third slot hides the memory's latency even when the bus is the bottleneck.
-  void add_spare_slots(Tiling& tiling) const {
-    Shape counts(tiling.tile.size());
-    for (const int axis : tiling.loops) counts[axis] = count_tiles(layer_, tiling.tile, axis);
+  void add_spare_slots(Tiling& tiling, const Cut& cut) const {
+    int64_t spare_bytes = budget_.staging_bytes - tiling.staging_bytes();
     for (int64_t slots = 3; slots <= kMaxSlots; ++slots) {
       for (Staging& staging : tiling.operands) {
-        const bool is_useful =
-            staging.kind == Staging::Kind::Streamed && count_visits(counts, tiling, staging.depth) >= slots;
-        if (is_useful && tiling.staging_bytes() + staging.slot_bytes <= budget_.staging_bytes) ++staging.slots;
+        if (staging.kind != Staging::Kind::Streamed || staging.slot_bytes > spare_bytes) continue;
+        if (count_visits(cut.counts, tiling, staging.depth) < slots) continue;
+        spare_bytes -= staging.slot_bytes;
+        ++staging.slots;
       }
     }
+  }
+
+  // The scalar unit gets to a load only when the passes before it are in the vector engine's queue. With many passes to
+  // a short tile, that is too late.
+  int64_t choose_lead(const Tiling& tiling, const Cut& cut) const {
+    const int64_t queued_tiles = cpu_.isa->queue_depth / (std::ssize(layer_.passes.list) + 2);
+    int64_t slots = kMaxSlots;
+    int64_t latency = 0;
+    for (size_t i = 0; i + 1 < tiling.operands.size(); ++i) {
+      const Staging& staging = tiling.operands[i];
+      if (staging.kind != Staging::Kind::Streamed || staging.depth != tiling.loops.size()) continue;
+      slots = std::min(slots, staging.slots);
+      latency = std::max(latency, speed_of(layer_.operands[i]).latency_cycles);
+    }
+    const bool is_late =
+        static_cast<double>(queued_tiles - 1) * cut.busy_cycles / cut.pieces < static_cast<double>(latency);
+    return latency > 0 && queued_tiles + 1 < slots && is_late ? slots - 1 : 0;
+  }
+
+  MemorySpeed speed_of(const Operand& operand) const {
+    return cpu_.configuration.speed_of(homes_.regions[operand.view.tensor]);
   }
 
   const Layer& layer_;
@@ -286,6 +313,25 @@ Span tile_span(const Layer& layer, const Shape& tile, int axis, int64_t index) {
   const int64_t tiles = ceil_div(period, tile[axis]);
   const int64_t begin = index % tiles * tile[axis];
   return {index / tiles * period + begin, std::min(tile[axis], period - begin)};
+}
+
+// A piece that fills the array, and that every instruction has room for, stands for the rest.
+EngineCycles estimate_engine_cycles(const Layer& layer, const isa::Cpu& cpu, const Limits& limits) {
+  const int64_t lanes = cpu.configuration.array_size;
+  const auto results = static_cast<double>(element_count(layer.results()));
+  const double passes = layer.core_finishes(layer.space) ? 0 : results * pass_cycles(cpu, layer) / lanes;
+  if (layer.core.kind == CoreKind::None) return {0, passes};
+
+  Shape piece(layer.space.size(), 1);
+  double pieces = results / layer.space[kChannels];
+  piece[kColumns] = std::min<int64_t>(pieces, lanes);
+  pieces /= piece[kColumns];
+  for (const int axis : {kChannels, kTapRows, kTapColumns, kDepth}) {
+    piece[axis] = std::min({layer.period(axis), 16 * lanes, limits.window_span / 2});
+    pieces *= static_cast<double>(layer.space[axis]) / piece[axis];
+  }
+  const double core = pieces * core_cycles(cpu, layer.core, piece);
+  return layer.core.contracts() ? EngineCycles{core, passes} : EngineCycles{0, core + passes};
 }
 
 Tiling choose_tiling(const Layer& layer, const Homes& homes, const isa::Cpu& cpu, const Limits& limits,

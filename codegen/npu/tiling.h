@@ -41,6 +41,7 @@ struct Tiling {
   std::vector<Staging> operands;  // For each of the layer's.
   int64_t temporary_bytes = 0;    // Of each.
   int temporaries = 0;
+  int64_t lead = 0;   // By so many tiles the innermost loop's loads are written ahead.
   double cycles = 0;  // An estimate.
 
   int64_t staging_bytes() const;
@@ -55,6 +56,14 @@ struct Budget {
   double prefetch_cycles = 0;     // How long before the layer its constants can start to load.
   double instruction_cycles = 0;  // How many cycles it is worth to have one instruction less in the code.
 };
+
+// About how long each engine works on the whole layer.
+struct EngineCycles {
+  double matrix = 0;
+  double vector = 0;
+};
+
+EngineCycles estimate_engine_cycles(const Layer& layer, const isa::Cpu& cpu, const Limits& limits);
 
 // The tiling with the least estimated time among those whose staging fits. Without any, it throws `OutOfRoom`.
 Tiling choose_tiling(const Layer& layer, const Homes& homes, const isa::Cpu& cpu, const Limits& limits,

@@ -48,7 +48,8 @@ std::vector<Cut> choose_cuts(const ir::Graph& graph, const Activations& activati
     for (int64_t first = last; first >= 0 && last - first < kMaxMembers && can_lead(graph, {first, last}); --first) {
       Cut cut = make_cut(graph, activations, {first, last});
       const double limit = best.back().price - best[first].price;
-      const std::optional<Offer> offer = cut.rolls.front() && limit > 0 ? prices.together(cut, limit) : std::nullopt;
+      const bool may_win = cut.rolls.front() && (limit > 0 || prices.may_be_negative);
+      const std::optional<Offer> offer = may_win ? prices.together(cut, limit) : std::nullopt;
       if (!offer || offer->price >= limit) continue;
       cut.rows = offer->rows;
       best.back() = {best[first].price + offer->price, std::move(cut)};

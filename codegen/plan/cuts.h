@@ -43,6 +43,7 @@ struct Prices {
 
   // The best height of stripe for a cut that has none yet. It may be nothing if none costs less than `limit`.
   std::function<std::optional<Offer>(const Cut& cut, double limit)> together;
+  bool may_be_negative = false;  // Of an offer.
 };
 
 // In order. Operators that are in none run alone.

@@ -29,10 +29,11 @@ class Search {
 
   std::vector<Group> run() const {
     const Prices prices = {[&](int64_t step) { return price_alone(step); },
-                           [&](const Cut& cut, double limit) { return price_together(cut, limit); }};
+                           [&](const Cut& cut, double limit) { return price_together(cut, limit); },
+                           !costs_.loads.empty()};
     std::vector<Group> groups;
     for (const Cut& cut : choose_cuts(graph_, lives_, prices)) {
-      groups.push_back(cut_into_stripes(graph_, cut.steps, cut.rolls, cut.rows));
+      groups.push_back(make_group(cut, cut.rows));
     }
     return groups;
   }
@@ -76,9 +77,49 @@ class Search {
            (constant_bytes > costs_.constant_bytes ? std::llround(constant_bytes * costs_.constant_price) : 0);
   }
 
+  // What the steps save if the engines never wait for each other.
+  double gain_of_overlap(Interval steps) const {
+    if (costs_.loads.empty()) return 0;
+    double in_turn = 0;
+    std::array<double, 2> sums{};
+    for (int64_t step = steps.min; step <= steps.max; ++step) {
+      in_turn += std::ranges::max(costs_.loads[step]);
+      std::ranges::transform(sums, costs_.loads[step], sums.begin(), std::plus());
+    }
+    return in_turn - std::ranges::max(sums);
+  }
+
+  // How much of that they get. Only neighbours overlap, so a longer group needs thinner stripes.
+  double share_of_overlap(Interval steps, int64_t stripes) const {
+    int64_t elements = 0;
+    for (int64_t step = steps.min; step <= steps.max; ++step) elements += element_count(graph_.operators[step].shape);
+    return std::min(1.0, static_cast<double>(costs_.lead_elements * stripes) / static_cast<double>(elements));
+  }
+
+  // The second engine finishes what the first makes, in order. So work that is all its own overlaps with its reader's
+  // only if it is a stripe ahead.
+  std::vector<bool> find_leaders(Interval steps) const {
+    std::vector<bool> leads(steps.max - steps.min + 1);
+    for (int64_t step = steps.min; step < steps.max; ++step) {
+      const auto [first, second] = costs_.loads[step + 1];
+      leads[step - steps.min] = costs_.loads[step][0] == 0 && first > second;
+    }
+    return leads;
+  }
+
+  Group make_group(const Cut& cut, int64_t rows) const {
+    const int64_t stripes = ceil_div(count_rows(graph_.operators[cut.steps.max]), rows);
+    const bool overlaps = gain_of_overlap(cut.steps) > 0 && 2 * share_of_overlap(cut.steps, stripes) > 1;
+    return cut_into_stripes(graph_, cut.steps, cut.rolls, rows, std::nullopt,
+                            overlaps ? find_leaders(cut.steps) : std::vector<bool>());
+  }
+
   // Thinner stripes are more, but leave more room for the tensors that are whole.
   std::optional<Offer> price_together(const Cut& cut, double limit) const {
     const Interval steps = cut.steps;
+    const auto code_price = static_cast<double>(std::ssize(cut.rolls) * costs_.member_price);
+    const double most_gain = gain_of_overlap(steps);
+    if (code_price - most_gain >= limit) return std::nullopt;
     const std::vector<int64_t> sizes = whole_sizes(steps);
     const double least_spill = spill(sizes, costs_.activation_bytes);
     const int64_t stripe_price = price_of_stripe(steps);
@@ -88,12 +129,13 @@ class Search {
     for (int64_t rows = height; rows > 1;) {
       rows = ceil_div(rows, 2);
       const int64_t stripes = ceil_div(height, rows);
-      const auto unspilled = static_cast<double>(stripes * stripe_price);
-      if (stripes > kMaxStripes || unspilled + least_spill >= best.price) break;
-      const int64_t room_bytes =
-          costs_.activation_bytes - cut_into_stripes(graph_, steps, cut.rolls, rows).rolling_bytes();
+      const double unspilled = code_price + static_cast<double>(stripes * stripe_price);
+      if (stripes > kMaxStripes || unspilled + least_spill - most_gain >= best.price) break;
+      const double gain = most_gain * share_of_overlap(steps, stripes);
+      if (unspilled + least_spill - gain >= best.price) continue;
+      const int64_t room_bytes = costs_.activation_bytes - make_group(cut, rows).rolling_bytes();
       if (room_bytes < 0) continue;
-      const double price = unspilled + spill(sizes, room_bytes);
+      const double price = unspilled + spill(sizes, room_bytes) - gain;
       if (price < best.price) best = {price, rows};
     }
     return best;

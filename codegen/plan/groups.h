@@ -1,9 +1,11 @@
 // Chooses which operators run together in stripes, for a target whose fast memory is too small for some tensors.
 //
 // What does not fit *spills* to slow memory. Stripes avoid that, but each has a price. The search of cuts.h finds
-// the least sum of the two.
+// the least sum of the two. Thin stripes also earn something, where one operator keeps one engine busy and its
+// neighbour another.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "codegen/plan/stripes.h"
@@ -17,6 +19,11 @@ struct StripeCosts {
   int64_t step_price = 0;        // Of one operator's turn in one stripe.
   double thrift = 0;             // Above zero, a large spill costs more than its bytes, which keeps slow memory small.
   double constant_price = 1;     // Of a byte of constants, which may lie in a slower memory still.
+  int64_t member_price = 0;      // Of the code for one operator's first and last stripes.
+
+  // What each of two engines' time on each operator is worth, or nothing. One can run only so many results ahead.
+  std::vector<std::array<double, 2>> loads;
+  int64_t lead_elements = 0;
 };
 
 // In order. Operators that are in none run alone.

@@ -79,7 +79,7 @@ bool agree_on_rows(const ir::Operator& maker, const ir::Operator& reader) {
 }
 
 Group cut_into_stripes(const ir::Graph& graph, Interval steps, const std::vector<bool>& rolls, int64_t rows,
-                       std::optional<Interval> share) {
+                       std::optional<Interval> share, const std::vector<bool>& leads) {
   const std::span operators = std::span(graph.operators).subspan(steps.min, rolls.size());
   const int64_t last_height = count_rows(operators.back());
   const auto [first, last] = share.value_or(Interval{0, last_height - 1});
@@ -102,7 +102,8 @@ Group cut_into_stripes(const ir::Graph& graph, Interval steps, const std::vector
     Stripes& member = group.members[i] = {tensor, graph[tensor].type.bytes() / height, rolls[i],
                                           std::vector(stripes + 1, made.max), std::vector<int64_t>(stripes)};
     for (int64_t stripe = 0; stripe < stripes; ++stripe) {
-      const int64_t wanted = readers.empty() ? keeping_pace(first + stripe * rows) : rows_needed(readers, stripe);
+      const int64_t served = stripe > 0 && !leads.empty() && leads[i] ? stripe + 1 : stripe;
+      const int64_t wanted = readers.empty() ? keeping_pace(first + stripe * rows) : rows_needed(readers, served);
       member.made[stripe] = std::clamp(wanted, made.min, made.max);
       if (member.rolls) member.top[stripe] = first_row_needed(readers, stripe, member.made[stripe]);
     }

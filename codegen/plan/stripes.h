@@ -48,7 +48,10 @@ bool agree_on_rows(const ir::Operator& maker, const ir::Operator& reader);
 //
 // A thread may take only a `share` of the last operator's rows. The others then make what that needs, so the halos
 // between two shares are made twice.
+//
+// `leads` is empty or has an entry for each operator. One that leads keeps a stripe ahead of its readers, so that they
+// can work while it does.
 Group cut_into_stripes(const ir::Graph& graph, Interval steps, const std::vector<bool>& rolls, int64_t rows,
-                       std::optional<Interval> share = std::nullopt);
+                       std::optional<Interval> share = std::nullopt, const std::vector<bool>& leads = {});
 
 }  // namespace npu::plan

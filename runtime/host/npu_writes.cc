@@ -1,6 +1,7 @@
 #include "runtime/host/npu_writes.h"
 
 #include <algorithm>
+#include <deque>
 
 #include <llvm/ADT/StringRef.h>
 
@@ -18,30 +19,77 @@ std::optional<int64_t> compiled_line(llvm::StringRef origin) {
   return line;
 }
 
-class TensorCollector final : public emu::Observer {
+// Sees each run of bytes that an instruction writes into a tensor that it makes. Code that is called makes what the
+// outermost call does.
+class WriteObserver : public emu::Observer {
  public:
-  TensorCollector(const TensorMap& map, const Watcher& watcher) : map_(map), watcher_(watcher) {}
-
-  void complete(const emu::Completion& completion) override {
-    --in_flight_;
-    map_.for_each_run(completion, progress_, [&](const PlacedTensor& tensor, int64_t offset, ByteSpan run) {
-      Pieces& pieces = tensors_[tensor.id];
-      pieces.is_copy = tensor.is_copy;
-      pieces.bytes.resize(tensor.bytes.max - tensor.bytes.min + 1);
-      pieces.written.resize(pieces.bytes.size());
-      std::ranges::copy(run, pieces.bytes.begin() + offset);
-      std::fill_n(pieces.written.begin() + offset, run.size(), 1);
-    });
-  }
+  explicit WriteObserver(const TensorMap& map) : map_(map) {}
 
   void step(const emu::Span& span) override {
-    ++in_flight_;
+    const emu::Operation& operation = *span.operation;
+    if (calls_ == 0) site_ = operation.address;
+    sites_[operation.engine].push_back(site_);
+    if (operation.role == isa::Role::Call) ++calls_;
+    if (operation.role == isa::Role::Return && calls_ > 0) --calls_;
+  }
+
+  void complete(const emu::Completion& completion) override {
+    std::deque<uint32_t>& sites = sites_[completion.operation.engine];
+    for (const PlacedTensor& tensor : map_.made_at(sites.front())) {
+      if (completion.write != nullptr && tensor.space == completion.write->space) follow(completion, tensor);
+    }
+    sites.pop_front();
+  }
+
+ protected:
+  virtual void see(const emu::Operation& writer, const PlacedTensor& tensor, int64_t offset, ByteSpan run) = 0;
+
+  bool is_idle() const {
+    return std::ranges::all_of(sites_, [](const auto& engine) { return engine.second.empty(); });
+  }
+
+ private:
+  // How far a run has got with one tensor that rolls.
+  struct Progress {
+    size_t window = 0;
+    int64_t written_bytes = 0;
+  };
+
+  void follow(const emu::Completion& completion, const PlacedTensor& tensor) {
+    Progress& at = progress_[tensor.id];
+    const int64_t all_bytes = tensor.bytes.max + 1 - tensor.bytes.min;
+    const backend::Window window = tensor.windows.empty() ? backend::Window{0, all_bytes} : tensor.windows[at.window];
+    completion.write->for_each_run([&](int64_t address, ByteSpan run) {
+      const int64_t first = std::max(address, tensor.bytes.min);
+      const int64_t end = std::min(address + std::ssize(run), tensor.bytes.min + window.bytes);
+      if (first >= end) return;
+      see(completion.operation, tensor, window.offset + first - tensor.bytes.min,
+          run.subspan(first - address, end - first));
+      at.written_bytes += end - first;
+    });
+    if (!tensor.windows.empty() && at.written_bytes >= window.written_bytes)
+      at = {(at.window + 1) % tensor.windows.size()};
+  }
+
+  const TensorMap& map_;
+  std::map<ir::TensorId, Progress> progress_;
+  std::map<isa::EngineId, std::deque<uint32_t>> sites_;  // For each instruction in flight, the code that it counts as.
+  uint32_t site_ = 0;
+  int calls_ = 0;
+};
+
+class TensorCollector final : public WriteObserver {
+ public:
+  TensorCollector(const TensorMap& map, const Watcher& watcher) : WriteObserver(map), watcher_(watcher) {}
+
+  void step(const emu::Span& span) override {
+    WriteObserver::step(span);
     has_halted_ = span.operation->role == isa::Role::Halt;
   }
 
   // After a fault that cut the run short, a tensor with holes is merely unfinished.
   void conclude(int64_t sample, bool ended_well) override {
-    const bool is_complete = ended_well || (has_halted_ && in_flight_ == 0);
+    const bool is_complete = ended_well || (has_halted_ && is_idle());
     for (const auto& [id, pieces] : tensors_) {
       const bool has_holes = std::ranges::count(pieces.written, 0) > 0;
       if (!has_holes || (is_complete && !pieces.is_copy)) watcher_({id, sample, pieces.bytes, pieces.written});
@@ -55,27 +103,30 @@ class TensorCollector final : public emu::Observer {
     bool is_copy = false;
   };
 
-  const TensorMap& map_;
+  void see(const emu::Operation& /*writer*/, const PlacedTensor& tensor, int64_t offset, ByteSpan run) override {
+    Pieces& pieces = tensors_[tensor.id];
+    pieces.is_copy = tensor.is_copy;
+    pieces.bytes.resize(tensor.bytes.max - tensor.bytes.min + 1);
+    pieces.written.resize(pieces.bytes.size());
+    std::ranges::copy(run, pieces.bytes.begin() + offset);
+    std::fill_n(pieces.written.begin() + offset, run.size(), 1);
+  }
+
   const Watcher& watcher_;
   std::map<ir::TensorId, Pieces> tensors_;
-  std::map<ir::TensorId, Progress> progress_;
-  int64_t in_flight_ = 0;
   bool has_halted_ = false;
 };
 
-struct WriterFinder final : emu::Observer {
-  WriterFinder(const TensorMap& tensors, ir::TensorId id, int64_t offset) : map(tensors), tensor(id), byte(offset) {}
+struct WriterFinder final : WriteObserver {
+  WriterFinder(const TensorMap& tensors, ir::TensorId id, int64_t offset)
+      : WriteObserver(tensors), tensor(id), byte(offset) {}
 
-  void complete(const emu::Completion& completion) override {
-    map.for_each_run(completion, progress, [&](const PlacedTensor& placed, int64_t offset, ByteSpan run) {
-      if (placed.id == tensor && offset <= byte && byte < offset + std::ssize(run)) writer = &completion.operation;
-    });
+  void see(const emu::Operation& operation, const PlacedTensor& placed, int64_t offset, ByteSpan run) override {
+    if (placed.id == tensor && offset <= byte && byte < offset + std::ssize(run)) writer = &operation;
   }
 
-  const TensorMap& map;
   ir::TensorId tensor;
   int64_t byte;
-  std::map<ir::TensorId, Progress> progress;
   const emu::Operation* writer = nullptr;
 };
 
@@ -96,18 +147,11 @@ TensorMap::TensorMap(const Executable& executable, const ir::Graph& graph,
                         op.windows});
   }
 
-  std::map<std::string_view, int64_t> calling_lines;
-  for (const backend::OperatorLines& op : operators) {
-    if (op.kernel_layer) calling_lines[*op.kernel_layer] = op.lines.min;
-  }
-  for (const auto* origins : {&executable.lines, &executable.layers}) {
-    for (const auto& [address, text] : *origins) {
-      const std::optional<int64_t> own = compiled_line(emu::origin_of(executable.lines, address));
-      const int64_t line = own ? *own : calling_lines[emu::origin_of(executable.layers, address)];
-      const auto first = std::ranges::partition_point(operators, [&](const auto& op) { return op.lines.max < line; });
-      const auto last = std::find_if(first, operators.end(), [&](const auto& op) { return op.lines.min > line; });
-      made_from_[address] = std::span(tensors_).subspan(first - operators.begin(), last - first);
-    }
+  for (const auto& [address, origin] : executable.lines) {
+    const int64_t line = compiled_line(origin).value_or(0);
+    const auto first = std::ranges::partition_point(operators, [&](const auto& op) { return op.lines.max < line; });
+    const auto last = std::find_if(first, operators.end(), [&](const auto& op) { return op.lines.min > line; });
+    made_from_[address] = std::span(tensors_).subspan(first - operators.begin(), last - first);
   }
 }
 
@@ -119,25 +163,9 @@ TensorMap::TensorMap(const Executable& executable, const ir::Graph& graph) {
   made_from_[0] = tensors_;
 }
 
-void TensorMap::for_each_run(const emu::Completion& completion, std::map<ir::TensorId, Progress>& progress,
-                             const std::function<void(const PlacedTensor&, int64_t, ByteSpan)>& visit) const {
-  const auto after = made_from_.upper_bound(completion.operation.address);
-  if (completion.write == nullptr || after == made_from_.begin()) return;
-  for (const PlacedTensor& tensor : std::prev(after)->second) {
-    if (tensor.space != completion.write->space) continue;
-    Progress& at = progress[tensor.id];
-    const int64_t all_bytes = tensor.bytes.max + 1 - tensor.bytes.min;
-    const backend::Window window = tensor.windows.empty() ? backend::Window{0, all_bytes} : tensor.windows[at.window];
-    completion.write->for_each_run([&](int64_t address, ByteSpan run) {
-      const int64_t first = std::max(address, tensor.bytes.min);
-      const int64_t end = std::min(address + std::ssize(run), tensor.bytes.min + window.bytes);
-      if (first >= end) return;
-      visit(tensor, window.offset + first - tensor.bytes.min, run.subspan(first - address, end - first));
-      at.written_bytes += end - first;
-    });
-    if (!tensor.windows.empty() && at.written_bytes >= window.written_bytes)
-      at = {(at.window + 1) % tensor.windows.size()};
-  }
+std::span<const PlacedTensor> TensorMap::made_at(uint32_t code_address) const {
+  const auto after = made_from_.upper_bound(code_address);
+  return after == made_from_.begin() ? std::span<const PlacedTensor>() : std::prev(after)->second;
 }
 
 void watch_tensors(emu::Emulator& emulator, const TensorMap& map, const Batch& inputs, Batch& outputs,

@@ -21,12 +21,6 @@ struct PlacedTensor {
   std::vector<backend::Window> windows;
 };
 
-// How far a run has got with one tensor that rolls.
-struct Progress {
-  size_t window = 0;
-  int64_t written_bytes = 0;
-};
-
 class TensorMap {
  public:
   // For a compiled program.
@@ -35,9 +29,7 @@ class TensorMap {
   // For any other: every instruction may write every output.
   TensorMap(const Executable& executable, const ir::Graph& graph);
 
-  // Calls `visit(tensor, offset, bytes)` for each run that the instruction wrote into a tensor that it makes.
-  void for_each_run(const emu::Completion& completion, std::map<ir::TensorId, Progress>& progress,
-                    const std::function<void(const PlacedTensor&, int64_t, ByteSpan)>& visit) const;
+  std::span<const PlacedTensor> made_at(uint32_t code_address) const;
 
  private:
   std::vector<PlacedTensor> tensors_;

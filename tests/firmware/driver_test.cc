@@ -6,14 +6,17 @@
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/Support/CRC.h>
+#include <llvm/Support/FileUtilities.h>
 
 #include "asm/assemble/assembler.h"
 #include "asm/link/linker.h"
 #include "emu/emulator.h"
+#include "isa/lib/configuration.h"
 #include "runtime/device/npu_emulated_board.h"
 #include "runtime/driver/npu_driver.h"
 #include "runtime/image/image.h"
-#include "tests/harness/testing.h"
+#include "support/base/file.h"
+#include "tests/emu/run.h"
 
 namespace npu::firmware {
 namespace {
@@ -171,11 +174,7 @@ TEST_CASE("a loaded image describes its tensors") {
 }
 
 TEST_CASE("the counters are the emulator's") {
-  emu::Emulator emulator(link_program(kAccumulate), "t", {});
-  const Batch inputs = make_outputs(emulator.inputs(), {});
-  Batch outputs = make_outputs(emulator.outputs(), inputs);
-  const emu::Statistics expected = emulator.run(inputs, outputs);
-
+  const emu::Statistics expected = testing::run(link_program(kAccumulate)).statistics;
   Bench bench;
   REQUIRE(bench.bind() == kNpuSuccess);
   REQUIRE(bench.run() == kNpuSuccess);
@@ -183,6 +182,24 @@ TEST_CASE("the counters are the emulator's") {
   const std::map<std::string, NpuEngine> engines{
       {"load", kNpuLoadEngine}, {"store", kNpuStoreEngine}, {"matrix", kNpuMatrixEngine}, {"vector", kNpuVectorEngine}};
   for (const auto& [name, busy] : expected.engines) CHECK(bench.npu.report.busy_cycles[engines.at(name)] == busy);
+}
+
+TEST_CASE("a board with slow memories takes any image, and counts the emulator's cycles") {
+  Executable program = link_program(kAccumulate);
+  Bench bench(program);
+  program.configuration.own_speeds = {{{{2, 1000}}, {{3, 10}}, {{5, 300}}, {{7, 700}}, {{11, 40}}}};
+  llvm::SmallString<64> path;
+  REQUIRE(!llvm::sys::fs::createTemporaryFile("board", "cfg", path));
+  const llvm::FileRemover remover(path);
+  std::string settings = "name=" + isa::spell_configuration(program.configuration, isa::built_in_configurations());
+  std::ranges::replace(settings, ',', '\n');
+  write_file(path.c_str(), settings);
+  npu_emulated_board_destroy(std::exchange(bench.board, npu_emulated_board_create(path.c_str())));
+
+  REQUIRE(npu_open(&bench.npu, bench.board) == kNpuSuccess);
+  REQUIRE(bench.bind() == kNpuSuccess);
+  REQUIRE(bench.run() == kNpuSuccess);
+  CHECK(bench.npu.report.cycles == testing::run(program).statistics.cycles);
 }
 
 TEST_CASE("a change to any bit of an image is found") {

@@ -155,6 +155,17 @@ TEST_CASE("the vector engine repeats a run-time value, where the bus would take 
   CHECK(outcome.statistics.cycles < 64 * 4096 / 16 * 11 / 10);
 }
 
+TEST_CASE("the array transposes bytes several times as fast as the vector engine would") {
+  for (const Shape& shape : {Shape{1, 300, 70}, Shape{3, 33, 257}, Shape{2, 2000, 5}}) {
+    for (const bool is_on_chip : {false, true}) {
+      Model m;
+      const View x = is_on_chip ? m.doubled(m.input(shape)) : m.input(shape);
+      const View y = lower::transpose(m.builder, x, Shape{0, 2, 1});
+      CHECK(check_exact(m.finish(is_on_chip ? m.doubled(y) : y)).statistics.cycles < element_count(shape) * 2 / 3);
+    }
+  }
+}
+
 TEST_CASE("a gather is a short loop, and its transfers overlap") {
   Model model;
   const View rows = model.gather(model.constant({100, 256}), 0, 5000);

@@ -77,6 +77,18 @@ TEST_CASE("bias, an integer rescale, the zero point and a clamp take one pass") 
   }
 }
 
+TEST_CASE("a division by a constant is exact around each tie, and takes one pass") {
+  for (const int64_t divisor : {2, 3, 6, 7, 49, 64, 1089, 1764, 65535, 1 << 19}) {
+    Model m(divisor);
+    const auto divide = [&](Term quotient, Term miss) {
+      return apply(Opcode::DivideRounding, quotient * divisor + clamp(miss, -1, 1) + divisor / 2, divisor);
+    };
+    m.run_map(I32, divide, m.input(I8, {40, kChannels}), m.input(I8, {40, kChannels}));
+    Model plain(divisor);
+    CHECK(plain.run_map(I16, [&](Term x) { return apply(Opcode::DivideRounding, x, divisor); }, plain.input(I16)) == 1);
+  }
+}
+
 TEST_CASE("a rescale through floats takes one pass") {
   Model m;
   const auto formula = [](Term sum, Term bias, Term scale) {

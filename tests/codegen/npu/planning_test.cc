@@ -197,6 +197,41 @@ TEST_CASE("weights that several layers read cross the bus once") {
   CHECK(run_on_default_cpu(test).dma_bytes < 2 * element_count(filters));
 }
 
+TEST_CASE("the steps of an unrolled loop share their code, whatever their scales, and a watcher tells them apart") {
+  for (const bool scales_differ : {false, true}) {
+    Network network(1);
+    const Shape filters = {48, 1, 1, 48};
+    const View weights = {network.make.constant({ElementType::I8, filters}), filters};
+    View x = network.input({1, 1, 1, 48});
+    for (int step = 0; step < 200; ++step) {
+      const int64_t change = scales_differ ? step + 1 : 1;
+      const auto update = [&](Term sum, Term old) {
+        const Term gate = clamp(apply(ir::Opcode::Rescale, sum, (1 << 30) + change * 999, -7 - change % 2), -128, 127);
+        return apply(ir::Opcode::Rescale, (gate - change) * old + gate * gate, (1 << 30) + change, -6) + change % 9 + 1;
+      };
+      lower::Builder builder = network.builder();
+      x = builder.map("next", ElementType::I8, update, builder.core("sums", ir::Contraction{x, weights}, x.shape), x);
+    }
+    network.make.output(x.tensor);
+    const testing::Case test = std::move(network.make).finish();
+    const ir::Graph graph = optimize(test.graph);
+    CHECK(run_on_default_cpu(test).code_bytes < 16 << 10);
+    const auto seen = watch_exact(test, graph, isa::find_cpu(""));
+    CHECK(seen.size() == graph.operators.size() * test.inputs.samples);
+    CHECK(seen == watch_exact(test, graph, small_cpu(2000)));
+  }
+}
+
+TEST_CASE("a pool runs beside the convolution before it") {
+  Network network(1);
+  const ir::WindowAxis same = {3, 1, 1, 1};
+  const View x = network.convolve(network.input({1, 64, 64, 8}), {1, 64, 64, 16}, same, same);
+  const ir::Pooling pooling = {x, {3, 2}, {3, 2}, ir::Reducer::Maximum};
+  network.make.output(network.builder().core("pooled", pooling, {1, 32, 32, 16}, ElementType::I8).tensor);
+  // The array takes 72 cycles for 16 pixels, and the pool would add 36.
+  CHECK(run_on_default_cpu(std::move(network.make).finish()).cycles < 64 * 64 / 16 * (72 + 32));
+}
+
 TEST_CASE("under slow flash, weights are read once and the image many times") {
   Network network(1);
   network.make.output(network.convolve(network.input({1, 16, 16, 64}), {1, 16, 16, 128}, {}, {}).tensor);
