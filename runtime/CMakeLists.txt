@@ -13,8 +13,8 @@ npu_library(npu_cuda_runner
     host/cuda/gpu.cc
     host/cuda/loaded.cc
     host/cuda/nvrtc.cc
+    host/cuda/pipeline.cc
     host/cuda/runner.cc
-    host/cuda/transfer.cc
   USES npu_cache npu_cuda)
 
 npu_library(npu_runtime

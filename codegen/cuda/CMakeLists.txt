@@ -1,18 +1,22 @@
 npu_library(npu_cuda
   SOURCES
     copies.cc
+    effort.cc
     epilogue.cc
     export.cc
+    fold.cc
     functions.cc
     launches.cc
     map.cc
     memory.cc
+    pairs.cc
     reductions.cc
     rescales.cc
     resident.cc
     spell.cc
     step.cc
     sums.cc
+    tiles.cc
     weights.cc
     window.cc
   USES npu_ir)
@@ -31,6 +35,7 @@ npu_embed(npu_cuda NAMESPACE npu::cuda FUNCTION kernel_files
     codegen/cuda/kernels/epilogue.cuh
     codegen/cuda/kernels/patches.cuh
     codegen/cuda/kernels/contraction.cuh
+    codegen/cuda/kernels/ring.cuh
     codegen/cuda/kernels/staged.cuh
     codegen/cuda/kernels/depthwise.cuh
     codegen/cuda/kernels/product.cuh
@@ -38,6 +43,7 @@ npu_embed(npu_cuda NAMESPACE npu::cuda FUNCTION kernel_files
     codegen/cuda/kernels/reduction.cuh
     codegen/cuda/kernels/map.cuh
     codegen/cuda/kernels/copy.cuh
+    codegen/cuda/kernels/pair.cuh
     codegen/cuda/kernels/resident.cuh)
 npu_embed(npu_cuda NAMESPACE npu::cuda FUNCTION launcher_files
   FILES codegen/cuda/kernels/launch.h codegen/cuda/kernels/launcher.cuh)

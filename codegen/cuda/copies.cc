@@ -14,7 +14,9 @@ static_assert(kMostAxes == kMaxRank);
 
 Parameter copied_input(const ir::Graph& graph, ir::TensorId tensor) {
   const int64_t size = byte_size(graph[tensor].type.element);
-  return {"input", size == 1 ? "U8" : size == 2 ? "U16" : size == 4 ? "U32" : "U64", tensor};
+  Parameter input = tensor_parameter(graph, "input", tensor);
+  input.type = size == 1 ? "U8" : size == 2 ? "U16" : size == 4 ? "U32" : "U64";
+  return input;
 }
 
 // On one side of a copy, the greatest number that divides the length and the start of every run along `axis`.

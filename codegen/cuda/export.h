@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "codegen/ir/graph.h"
+#include "codegen/cuda/generate.h"
 
 namespace npu::cuda {
 
@@ -14,6 +14,6 @@ struct Exported {
 };
 
 // The C names start with `name`, in which whatever an identifier cannot hold becomes an underscore.
-Exported export_model(const ir::Graph& graph, std::string_view name);
+Exported export_model(const ir::Graph& graph, std::string_view name, const Workload& workload);
 
 }  // namespace npu::cuda

@@ -28,8 +28,9 @@ Functions write_functions(std::span<const Step> steps) {
 }
 
 std::string declare(const Parameter& parameter, std::string_view qualifier) {
-  if (parameter.number() != nullptr) return format("{} {}", parameter.type, parameter.name);
-  return format("{}{}* {}{}", parameter.is_written ? "" : "const ", parameter.type, qualifier, parameter.name);
+  if (!parameter.is_pointer()) return format("{} {}", parameter.type, parameter.name);
+  return format("{}{}* {}{}", parameter.use == Parameter::Written ? "" : "const ", parameter.type, qualifier,
+                parameter.name);
 }
 
 std::string in_namespace(std::string_view source) {

@@ -46,14 +46,24 @@ constexpr int64_t kAlignmentBytes = 128;
 constexpr int kOldestArchitecture = 80;
 constexpr int kHopper = 90;
 
-// `generate_resident` if the graph `is_small`, and else `generate_launches`.
-Program generate(const ir::Graph& graph, int architecture);
+// What the tiles are chosen for. The program runs batches of any size, on a GPU with any number of multiprocessors.
+struct Workload {
+  int architecture = kHopper;
+  Processors processors = {.count = 132, .shared_bytes = 227 << 10};  // An H100's.
+  int64_t samples = 1;                                                // In one batch.
+};
+
+// `generate_resident` if the graph `is_small`, and else `generate_paired`.
+Program generate(const ir::Graph& graph, const Workload& workload);
 
 // A launch for each step. Steps that differ only in their tensors and constants share a kernel.
-Program generate_launches(const ir::Graph& graph, int architecture);
+Program generate_launches(const ir::Graph& graph, const Workload& workload);
+
+// The same, but where it pays, a depthwise convolution and the pointwise one after it are one step.
+Program generate_paired(const ir::Graph& graph, const Workload& workload);
 
 // One kernel, with the tensors between its steps in shared memory.
-Program generate_resident(const ir::Graph& graph);
+Program generate_resident(const ir::Graph& graph, const Workload& workload);
 bool is_small(const ir::Graph& graph);
 
 // The hand-written templates, each after those that it includes; and the same as one text that includes nothing.

@@ -24,49 +24,87 @@ std::vector<bool> find_passed(const Functions::Function& function) {
   return passed;
 }
 
+// A large block must leave registers for its neighbours. The compiler sees to that for small ones.
+std::string attributes(const Grid& grid) {
+  const U32 unless_lasting = grid.block_threads > kBlockThreads ? kResidentThreads / grid.block_threads : 0;
+  return format("NPU_KERNEL({}, {}){}", grid.block_threads,
+                grid.lasting_blocks > 0 ? grid.lasting_blocks : unless_lasting,
+                grid.cluster_blocks > 1 ? format(" NPU_CLUSTER({})", grid.cluster_blocks) : "");
+}
+
 Kernel write_kernel(const Functions::Function& function, const std::vector<bool>& passed) {
   const Step& first = *function.callers.front();
   std::string parameters;
   std::string arguments;
   for (size_t i = 0; i < passed.size(); ++i) {
     const Parameter& each = first.parameters[i];
-    if (passed[i]) append(parameters, ",\n    {}", declare(each, "__restrict__ "));
+    // The compiler could load a restricted input before the wait for the launch that writes it.
+    if (passed[i]) append(parameters, ",\n    {}", declare(each, each.use == Parameter::Read ? "" : "__restrict__ "));
     append(arguments, ", {}", passed[i] ? each.name : spell(each.number()->value, each.number()->lane));
   }
   const std::string name = "run_" + function.name;
   return {name,
-          in_namespace(format("{}NPU_KERNEL({}) void {}(\n    U32 samples{}) {{\n"
-                              "  {}({{samples, block_index()}}{});\n}}\n",
-                              function.source, first.grid.block_threads, name, parameters, function.name, arguments))};
+          in_namespace(format("{}{} void {}(\n    U32 samples{}) {{\n"
+                              "  wait_for_earlier_launches();\n"
+                              "  {}({{samples, block_index(), /*goes_round=*/false}}{});\n}}\n",
+                              function.source, attributes(first.grid), name, parameters, function.name, arguments))};
 }
 
-}  // namespace
+// Both halves of a pair run at once, so what the first reads must last as long as the tensor between them.
+std::vector<plan::Block> blocks_for(const ir::Graph& graph, std::span<const Step> steps) {
+  std::vector<plan::Block> blocks = inner_blocks(graph);
+  for (const Step& step : steps) {
+    if (step.made.size() < 2) continue;
+    for (const Parameter& each : step.parameters) {
+      if (each.use != Parameter::Read) continue;
+      int64_t& last_use = blocks[std::get<ir::TensorId>(each.value)].steps.max;
+      last_use = std::max(last_use, blocks[step.made.front()].steps.max);
+    }
+  }
+  return blocks;
+}
 
-Program generate_launches(const ir::Graph& graph, int architecture) {
-  const std::vector<Step> steps = plan_steps(graph, architecture == kHopper ? Tiles::Staged : Tiles::Large);
+Crew whole_gpu(const ir::Graph& graph, const Workload& workload) {
+  return {workload.architecture == kHopper ? Crew::Hopper : Crew::Gpu, workload.processors.count * kResidentThreads,
+          static_cast<U32>(std::min(workload.samples, max_samples(graph)))};
+}
+
+Program launch_each(const ir::Graph& graph, std::span<const Step> steps, int architecture) {
   const Functions functions = write_functions(steps);
   std::vector<std::vector<bool>> passed(functions.all.size());
   std::ranges::transform(functions.all, passed.begin(), find_passed);
 
-  Memory memory(graph, inner_blocks(graph));
+  Memory memory(graph, blocks_for(graph, steps));
   std::vector<Launch> launches;
   std::vector<Sight> sights;
   for (size_t index = 0; index < steps.size(); ++index) {
     const Step& step = steps[index];
-    Launch& launch = launches.emplace_back(Launch{.kernel = functions.of_step[index], .grid = step.grid});
+    Launch& launch = launches.emplace_back(
+        Launch{.kernel = functions.of_step[index], .grid = step.grid, .starts_early = architecture >= kHopper});
     for (size_t i = 0; i < step.parameters.size(); ++i) {
       if (passed[launch.kernel][i]) launch.arguments.push_back(memory.place(step.parameters[i]));
     }
-    if (step.ends_operator) sights.push_back({index, step.output(), memory.buffer(step.output())});
+    for (const ir::TensorId id : step.made) sights.push_back({index, id, memory.buffer(id)});
   }
 
   Program program = std::move(memory).finish();
   for (size_t i = 0; i < passed.size(); ++i) program.kernels.push_back(write_kernel(functions.all[i], passed[i]));
   for (const Step& step : steps) program.notes.push_back({step.name, step.moved_bytes});
   program.schedule.launches = std::move(launches);
-  program.watched = program.schedule;
+  program.watched = program.schedule.watched();
   program.sights = std::move(sights);
   return program;
+}
+
+}  // namespace
+
+Program generate_launches(const ir::Graph& graph, const Workload& workload) {
+  return launch_each(graph, plan_steps(graph, whole_gpu(graph, workload)), workload.architecture);
+}
+
+Program generate_paired(const ir::Graph& graph, const Workload& workload) {
+  const Crew crew = whole_gpu(graph, workload);
+  return launch_each(graph, join_pairs(graph, plan_steps(graph, crew), crew), workload.architecture);
 }
 
 }  // namespace npu::cuda

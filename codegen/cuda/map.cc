@@ -8,7 +8,7 @@
 
 namespace npu::cuda {
 
-CoreCall plan_core(const ir::Graph& graph, const ir::Operator& op, const ir::Map& /*core*/, Tiles /*tiles*/) {
+CoreCall plan_core(const ir::Graph& graph, const ir::Operator& op, const ir::Map& /*core*/, const Crew& /*crew*/) {
   const auto last_elements = [](const Shape& shape, size_t count) {
     return element_count({shape.end() - count, shape.end()});
   };

@@ -3,18 +3,24 @@
 #include <algorithm>
 
 namespace npu::cuda {
-namespace {
+
+int64_t port_bytes(const ir::Graph& graph) {
+  int64_t bytes = 0;
+  for (const ir::TensorId id : graph.inputs) bytes += graph[id].type.bytes();
+  for (const ir::TensorId id : graph.outputs) bytes += graph[id].type.bytes();
+  return bytes;
+}
 
 int64_t max_samples(const ir::Graph& graph) {
+  // Enough to hide the cost of the launches. Nothing overlaps the first chunk's upload, so more would be slower.
+  constexpr int64_t kChunkBytes = 64 << 20;
   if (!graph.states.empty()) return 1;
   int64_t largest_bytes = 1;
   for (const ir::Tensor& tensor : graph.tensors) {
     if (!tensor.constant) largest_bytes = std::max(largest_bytes, tensor.type.bytes());
   }
-  return std::max<int64_t>(kMaxTensorBytes / largest_bytes, 1);
+  return std::max<int64_t>(std::min(kMaxTensorBytes / largest_bytes, kChunkBytes / (port_bytes(graph) + 1)), 1);
 }
-
-}  // namespace
 
 std::vector<plan::Block> inner_blocks(const ir::Graph& graph) {
   const std::vector<std::optional<Interval>> lives = plan::lifetimes(graph);
@@ -34,6 +40,7 @@ Memory::Memory(const ir::Graph& graph, std::vector<plan::Block> inner) : graph_(
 
 Argument Memory::place(const Parameter& parameter) {
   if (const Number* number = parameter.number()) return {Argument::Number, number->value};
+  if (!parameter.is_pointer()) return {Argument::IsWatched};
   if (const auto* bytes = std::get_if<Bytes>(&parameter.value)) return {Argument::Constants, add_constant(*bytes)};
   const ir::TensorId id = std::get<ir::TensorId>(parameter.value);
   const Bytes* contents = graph_[id].constant.get();

@@ -12,6 +12,11 @@ namespace npu::cuda {
 // The tensors that operators make for each other, with an empty block for each of the rest.
 std::vector<plan::Block> inner_blocks(const ir::Graph& graph);
 
+int64_t port_bytes(const ir::Graph& graph);  // Of one sample's inputs and outputs.
+
+// In one launch: a chunk's worth, as far as 32-bit indices allow, or one where there is state.
+int64_t max_samples(const ir::Graph& graph);
+
 class Memory {
  public:
   // The graph's arguments and results get places in the workspace, and so do the tensors that have a block in `inner`.

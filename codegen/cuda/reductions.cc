@@ -3,6 +3,7 @@
 
 #include "codegen/cuda/spell.h"
 #include "codegen/cuda/step.h"
+#include "codegen/cuda/tiles.h"
 #include "codegen/cuda/window.h"
 
 namespace npu::cuda {
@@ -16,7 +17,7 @@ U32 choose_lanes(const ReductionShape& shape) {
 }
 
 CoreCall plan_reduction(const ir::Graph& graph, ir::TensorId input, const Window& window, ir::Reducer reducer,
-                        bool across_channels) {
+                        bool across_channels, const Crew& crew) {
   ReductionShape shape{.window = window,
                        .reducer = reducer == ir::Reducer::Sum       ? Reducer::Sum
                                   : reducer == ir::Reducer::Minimum ? Reducer::Minimum
@@ -25,6 +26,7 @@ CoreCall plan_reduction(const ir::Graph& graph, ir::TensorId input, const Window
                        .across_channels = across_channels};
   const ir::Lane lane = ir::lane_of(graph[input].type.element);
   if (lane != ir::Lane::F32) shape.lanes = choose_lanes(shape);
+  choose_tiles(shape, crew);
   return {"reduction",
           spell(shape),
           {tensor_parameter(graph, "input", input), number_parameter("neutral", neutral_value(reducer, lane), lane)},
@@ -33,12 +35,12 @@ CoreCall plan_reduction(const ir::Graph& graph, ir::TensorId input, const Window
 
 }  // namespace
 
-CoreCall plan_core(const ir::Graph& graph, const ir::Operator& op, const ir::Pooling& core, Tiles /*tiles*/) {
+CoreCall plan_core(const ir::Graph& graph, const ir::Operator& op, const ir::Pooling& core, const Crew& crew) {
   const Window window = make_window(graph, core.input, op.shape, core.rows, core.columns);
-  return plan_reduction(graph, core.input.tensor, window, core.reducer, false);
+  return plan_reduction(graph, core.input.tensor, window, core.reducer, false, crew);
 }
 
-CoreCall plan_core(const ir::Graph& graph, const ir::Operator& /*op*/, const ir::Reduction& core, Tiles /*tiles*/) {
+CoreCall plan_core(const ir::Graph& graph, const ir::Operator& /*op*/, const ir::Reduction& core, const Crew& crew) {
   // An innermost axis is cut into pieces that pass for channels, so that it too is read in wide accesses.
   const auto& [input, shape] = core.input;
   const bool innermost = shape[2] == 1;
@@ -46,7 +48,7 @@ CoreCall plan_core(const ir::Graph& graph, const ir::Operator& /*op*/, const ir:
   const int64_t length = shape[1] * shape[2] / channels;
   const Window window =
       make_window(graph, {input, {shape[0], length, 1, channels}}, {shape[0], 1, 1, channels}, {.taps = length}, {});
-  return plan_reduction(graph, input, window, core.reducer, innermost);
+  return plan_reduction(graph, input, window, core.reducer, innermost, crew);
 }
 
 }  // namespace npu::cuda

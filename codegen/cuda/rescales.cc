@@ -58,7 +58,12 @@ std::optional<Shortcut> Rescales::find_shortcut(ir::NodeId id) const {
     shortcut->arguments.push_back(second);
     return shortcut;
   }
+  if (node.opcode == Opcode::Clamp && node.lane == ir::Lane::I32 && clamps_small_values(node)) {
+    return Shortcut{"clamp_small", {first, second, third}};
+  }
   if (node.opcode != Opcode::Rescale || ranges_[second].min < 0) return {};
+  const bool halves = ranges_[second] == Interval{1 << 30, 1 << 30} && ranges_[third] == Interval{0, 0};
+  if (halves && ranges_[first].max < scalar::kMax) return Shortcut{"rescale_by_half", {first}};
   return for_right_shift(id).value_or(Shortcut{"rescale_any", {first, second, third}});
 }
 
@@ -68,6 +73,14 @@ std::optional<Shortcut> Rescales::for_right_shift(ir::NodeId id) const {
   if (floors_[id] >= 0) return Shortcut{"rescale_above_zero", {x, multiplier, shift}};
   if (kSmallValues.contains(ranges_[x])) return Shortcut{"rescale_small", {x, multiplier, shift}};
   return {};
+}
+
+bool Rescales::clamps_small_values(const ir::Node& clamp) const {
+  constexpr Interval kValues = {scalar::kMin / 4 * 3, scalar::kMax / 4 * 3};
+  constexpr Interval kBounds = {-(1 << 16), 1 << 16};
+  const auto [x, low, high] = clamp.arguments;
+  return kValues.contains(ranges_[x]) && kBounds.contains(ranges_[low]) && kBounds.contains(ranges_[high]) &&
+         ranges_[low].max <= ranges_[high].min;
 }
 
 int64_t Rescales::floor_of_first_argument(ir::NodeId id) const {

@@ -21,11 +21,12 @@ class Rescales {
  public:
   Rescales(const ir::Graph& graph, const ir::Operator& op);
 
-  // One of kernels/rescale.cuh, for a rescale or for the addition of a zero point to one.
+  // One of kernels/rescale.cuh, for a rescale, the addition of a zero point to one, or a clamp.
   std::optional<Shortcut> find_shortcut(ir::NodeId id) const;
 
  private:
   std::optional<Shortcut> for_right_shift(ir::NodeId id) const;
+  bool clamps_small_values(const ir::Node& clamp) const;
   int64_t floor_of_first_argument(ir::NodeId id) const;
 
   const ir::Expression& expression_;

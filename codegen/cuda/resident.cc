@@ -13,6 +13,9 @@
 namespace npu::cuda {
 namespace {
 
+// A thread really has 128, but the compiler soon works out again a few constants that do not fit.
+constexpr U32 kRegisters = 148;
+
 constexpr int64_t kMostSteps = 64;
 constexpr int64_t kMostSharedBytes = 96 << 10;  // Every GPU from sm_80 on gives a block this much.
 constexpr int64_t kMostTrafficBytes = 1 << 20;  // What all the steps read and write for one sample, with the weights.
@@ -41,11 +44,13 @@ class NetworkWriter {
         memory_(graph, std::vector<plan::Block>(inner_.size())),
         watched_bytes_(memory_.workspace_bytes()) {}
 
+  U32 sample_bytes() const { return std::max<U32>(shared_.bytes, kWidestAccessBytes); }
+
   void add_call(const Step& step, std::string_view function) {
     const std::string arguments = join(step.parameters, ", ", [&](const Parameter& each) { return argument(each); });
-    append(body_, "  // {}\n  network.run({}, [&](Work work) {{\n    {}(work, {});\n  }});\n",
-           string_literal(step.name), spell(step.grid), function, arguments);
-    if (step.ends_operator) sights_.push_back({0, step.output(), show(step.output())});
+    append(body_, "  // {}\n  network.run([&](Work work) {{\n    {}(work, {});\n  }});\n", string_literal(step.name),
+           function, arguments);
+    for (const ir::TensorId id : step.made) sights_.push_back({0, id, show(id)});
   }
 
   Program finish(std::string functions) && {
@@ -56,11 +61,10 @@ class NetworkWriter {
            "  const Resident network(samples, constants, workspace);\n{}}}\n",
            body_);
     program.kernels = {{"run_network", in_namespace(functions)}};
-    program.schedule.launches = {{.arguments = {{Argument::Constants}, {Argument::Workspace}, {Argument::Number, 0}},
-                                  .resident_bytes = std::max<U32>(shared_.bytes, kWidestAccessBytes)}};
-    program.notes = {{"the whole network", program.schedule.port_bytes()}};
-    program.watched = program.schedule;
-    program.watched.launches.front().arguments.back().value = 1;
+    program.schedule.launches = {{.arguments = {{Argument::Constants}, {Argument::Workspace}, {Argument::IsWatched}},
+                                  .resident_bytes = sample_bytes()}};
+    program.notes = {{"the whole network", port_bytes(graph_)}};
+    program.watched = program.schedule.watched();
     program.watched.workspace_bytes = watched_bytes_;
     program.sights = std::move(sights_);
     return program;
@@ -112,16 +116,18 @@ bool is_small(const ir::Graph& graph) {
          place_in_shared_memory(graph).bytes <= kMostSharedBytes;
 }
 
-Program generate_resident(const ir::Graph& graph) {
-  const std::vector<Step> steps = plan_steps(graph, Tiles::Small);
-  const Functions functions = write_functions(steps);
+Program generate_resident(const ir::Graph& graph, const Workload& workload) {
   NetworkWriter writer(graph);
+  const Spread spread(std::min(workload.samples, max_samples(graph)), writer.sample_bytes(), workload.processors);
+  const std::vector<Step> steps =
+      plan_steps(graph, {Crew::OneBlock, spread.block_threads, spread.block_samples, kRegisters});
+  const Functions functions = write_functions(steps);
   for (size_t i = 0; i < steps.size(); ++i) writer.add_call(steps[i], functions.all[functions.of_step[i]].name);
   return std::move(writer).finish(join(functions.all, "", [](const auto& function) { return function.source; }));
 }
 
-Program generate(const ir::Graph& graph, int architecture) {
-  return is_small(graph) ? generate_resident(graph) : generate_launches(graph, architecture);
+Program generate(const ir::Graph& graph, const Workload& workload) {
+  return is_small(graph) ? generate_resident(graph, workload) : generate_paired(graph, workload);
 }
 
 }  // namespace npu::cuda

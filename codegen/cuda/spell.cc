@@ -43,27 +43,35 @@ std::string spell(ir::Value value, ir::Lane lane) {
 }
 
 std::string spell(const Grid& grid) {
-  return format("{{{}, {}, {}, {}, {}}}", grid.rows_per_sample, grid.rows_per_tile, grid.threads, grid.block_threads,
-                grid.shared_bytes);
+  return format("{{{}, {}, {}, {}, {}, {}, {}}}", grid.rows_per_sample, grid.rows_per_tile, grid.threads,
+                grid.block_threads, grid.shared_bytes, grid.lasting_blocks, grid.cluster_blocks);
 }
 
 std::string spell(const ContractionShape& shape) {
   return format(R"(ContractionShape{{{},
-      .groups = {}, .filters = {}, .has_weight_zero = {},
-      .row_tiles = {}, .column_tiles = {}, .step_bytes = {}, .load_bytes = {}, .width = {}}})",
-                spell(shape.window), shape.groups, shape.filters, shape.has_weight_zero, shape.row_tiles,
-                shape.column_tiles, shape.step_bytes, shape.load_bytes, shape.width);
+      .groups = {}, .filters = {}, .has_weight_zero = {}, .fold = {},
+      .row_tiles = {}, .column_tiles = {}, .step_bytes = {}, .load_bytes = {}, .width = {},
+      .splits = {}, .steps_in_flight = {}, .keeps_column = {}, .holds_weights = {}}})",
+                spell(shape.window), shape.groups, shape.filters, shape.has_weight_zero, shape.fold, shape.row_tiles,
+                shape.column_tiles, shape.step_bytes, shape.load_bytes, shape.width, shape.splits,
+                shape.steps_in_flight, shape.keeps_column, shape.holds_weights);
 }
 
 std::string spell(const StagedShape& shape) {
-  return format("StagedShape{{.warp = {},\n      .strips = {}, .warps = {}}}", spell(shape.warp), shape.strips,
-                shape.warps);
+  return format("StagedShape{{.warp = {},\n      .strips = {}, .warps = {}, .cluster_blocks = {}}}", spell(shape.warp),
+                shape.strips, shape.warps, shape.cluster_blocks);
 }
 
 std::string spell(const DepthwiseShape& shape) {
   return format(R"(DepthwiseShape{{{},
-      .multiplier = {}, .has_weight_zero = {}, .height = {}, .width = {}}})",
-                spell(shape.window), shape.multiplier, shape.has_weight_zero, shape.height, shape.width);
+      .multiplier = {}, .has_weight_zero = {}, .bands = {}, .height = {}, .width = {}, .keeps_column = {}}})",
+                spell(shape.window), shape.multiplier, shape.has_weight_zero, shape.bands, shape.height, shape.width,
+                shape.keeps_column);
+}
+
+std::string spell(const PairShape& shape) {
+  return format("PairShape{{.bands = {}, .band_bytes = {}, .threads = {}}}", shape.bands, shape.band_bytes,
+                shape.threads);
 }
 
 std::string spell(const ProductShape& shape) {

@@ -15,6 +15,7 @@ std::string spell(const Grid& grid);
 std::string spell(const ContractionShape& shape);
 std::string spell(const StagedShape& shape);
 std::string spell(const DepthwiseShape& shape);
+std::string spell(const PairShape& shape);
 std::string spell(const ProductShape& shape);
 std::string spell(const OrderedShape& shape);
 std::string spell(const ReductionShape& shape);

@@ -19,7 +19,7 @@ Step make_step(std::string name, CoreCall call, std::string_view statements, std
 
 Step copying_step(std::string name, CoreCall call, ir::TensorId output, int64_t bytes) {
   Step step = make_step(std::move(name), std::move(call), "", "output");
-  step.parameters.push_back({"output", step.parameters.front().type, output, /*is_written=*/true});
+  step.parameters.push_back({"output", step.parameters.front().type, output, Parameter::Written});
   step.moved_bytes = 2 * bytes;
   return step;
 }
@@ -34,15 +34,14 @@ Step computing_step(const ir::Graph& graph, const ir::Operator& op, CoreCall cal
   const EpilogueCode epilogue = write_epilogue(graph, op, call.column_dimensions);
   Step step = make_step(op.name(), std::move(call), epilogue.statements, "epilogue");
   step.parameters.insert(step.parameters.end(), epilogue.parameters.begin(), epilogue.parameters.end());
-  step.parameters.push_back({"output", spell(graph[op.output].type.element), op.output, /*is_written=*/true});
+  step.parameters.push_back({"output", spell(graph[op.output].type.element), op.output, Parameter::Written});
   for (const Parameter& each : step.parameters) {
-    const auto* id = std::get_if<ir::TensorId>(&each.value);
-    if (id != nullptr && !graph[*id].constant) step.moved_bytes += graph[*id].type.bytes();
+    if (each.use != Parameter::Constant) step.moved_bytes += graph[std::get<ir::TensorId>(each.value)].type.bytes();
   }
   return step;
 }
 
-void add_steps(const ir::Graph& graph, const ir::Operator& op, Tiles tiles, std::vector<Step>& steps) {
+void add_steps(const ir::Graph& graph, const ir::Operator& op, const Crew& crew, std::vector<Step>& steps) {
   const auto add = [&]<typename Core>(const Core& core) {
     if constexpr (std::is_same_v<Core, ir::Move>) {
       for (const plan::Copy& copy : plan::list_copies(op)) {
@@ -51,18 +50,18 @@ void add_steps(const ir::Graph& graph, const ir::Operator& op, Tiles tiles, std:
     } else if constexpr (std::is_same_v<Core, ir::Gather>) {
       steps.push_back(copying_step(op.name(), plan_gather(graph, core), op.output, graph[op.output].type.bytes()));
     } else {
-      steps.push_back(computing_step(graph, op, plan_core(graph, op, core, tiles)));
+      steps.push_back(computing_step(graph, op, plan_core(graph, op, core, crew)));
     }
   };
   std::visit(add, op.core);
-  steps.back().ends_operator = true;
+  steps.back().made = {op.output};
 }
 
 }  // namespace
 
-std::vector<Step> plan_steps(const ir::Graph& graph, Tiles tiles) {
+std::vector<Step> plan_steps(const ir::Graph& graph, const Crew& crew) {
   std::vector<Step> steps;
-  for (const ir::Operator& op : graph.operators) add_steps(graph, op, tiles, steps);
+  for (const ir::Operator& op : graph.operators) add_steps(graph, op, crew, steps);
   for (const ir::State& state : graph.states) {
     const ir::Tensor& before = graph[state.before];
     const plan::Copy copy = {state.after, state.before, 0, 0, {{element_count(before.type.shape)}}};
@@ -71,8 +70,13 @@ std::vector<Step> plan_steps(const ir::Graph& graph, Tiles tiles) {
   return steps;
 }
 
+Step plan_contraction(const ir::Graph& graph, const ir::Operator& op, const Crew& crew) {
+  return computing_step(graph, op, plan_core(graph, op, std::get<ir::Contraction>(op.core), crew));
+}
+
 Parameter tensor_parameter(const ir::Graph& graph, std::string name, ir::TensorId tensor) {
-  return {std::move(name), spell(graph[tensor].type.element), tensor};
+  return {std::move(name), spell(graph[tensor].type.element), tensor,
+          graph[tensor].constant ? Parameter::Constant : Parameter::Read};
 }
 
 Parameter number_parameter(std::string name, ir::Value value, ir::Lane lane) {

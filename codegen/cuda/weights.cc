@@ -44,12 +44,28 @@ SignedWeights::SignedWeights(const ir::Graph& graph, const ir::Contraction& core
   }
 }
 
+void SignedWeights::fold(const Fold& fold) {
+  const int64_t lines = fold.shape.window.rows.taps;
+  const int64_t line_bytes = depth_ / lines;
+  const int64_t folded_line_bytes = fold.shape.depth() / lines;
+  const int64_t all_lines = std::ssize(values_) / line_bytes;
+  std::vector<int8_t> folded(fold.shape.fold * all_lines * folded_line_bytes, zero_);
+  for (int64_t line = 0; line < fold.shape.fold * all_lines; ++line) {
+    const int64_t start = fold.lead_bytes + line / all_lines * fold.stride_bytes;
+    std::copy_n(&values_[line % all_lines * line_bytes], line_bytes, &folded[line * folded_line_bytes + start]);
+  }
+  values_ = std::move(folded);
+  depth_ = fold.shape.depth();
+}
+
 Bytes SignedWeights::offsets(int32_t input_zero, const ir::Tensor* bias) const {
   Bytes offsets;
   for (int64_t filter = 0; filter < std::ssize(values_) / depth_; ++filter) {
     int32_t sum = 0;
     for (int64_t depth = 0; depth < depth_; ++depth) sum = scalar::add(sum, at(filter, depth) - zero_);
-    const int32_t start = bias != nullptr ? load_element(bias->type.element, bias->constant->data(), filter) : 0;
+    const int32_t start = bias != nullptr ? load_element(bias->type.element, bias->constant->data(),
+                                                         filter % element_count(bias->type.shape))
+                                          : 0;
     push(offsets, scalar::subtract(start, scalar::multiply(input_zero, sum)));
   }
   return offsets;
@@ -64,8 +80,8 @@ Bytes SignedWeights::pack(const ContractionShape& shape) const {
     const int64_t in_group = filter % shape.filters;
     const int64_t warp = filter / shape.filters * shape.group_warps() + in_group / shape.warp_filters();
     const int64_t column = column_of(shape, in_group);
-    for (int64_t step = 0; step < shape.steps(); ++step) {
-      const int64_t depth = step * column_bytes;
+    for (int64_t depth = 0; depth < depth_; depth += column_bytes) {
+      const int64_t step = depth / column_bytes;
       std::memcpy(&packed[(warp * shape.steps() + step) * step_bytes + column * column_bytes],
                   &values_[filter * depth_ + depth], std::min(column_bytes, depth_ - depth));
     }
@@ -85,7 +101,7 @@ Bytes SignedWeights::pack(const StagedShape& shape) const {
       const int64_t stage = strip / shape.strips * shape.warp.steps() + depth / kStepDepth;
       const int64_t member = depth % kStepDepth / kWidestAccessBytes;
       const int64_t word = depth % kWidestAccessBytes / sizeof(U32);
-      const int64_t matrix = (stage * shape.strips + strip % shape.strips) * kStepInstructions + word / 2;
+      const int64_t matrix = (stage * kStepInstructions + word / 2) * shape.strips + strip % shape.strips;
       const int64_t line = (column / kTileColumns * 2 + word % 2) * kTileColumns + column % kTileColumns;
       std::memcpy(&packed[matrix * kStripBytes + line * kLineBytes + member * sizeof(U32)],
                   &values_[filter * depth_ + depth], sizeof(U32));

@@ -1,7 +1,7 @@
 // Lays out a contraction's weights in the order that its kernel reads them, and folds its zero points.
 #pragma once
 
-#include "codegen/cuda/kernels/shapes.h"
+#include "codegen/cuda/fold.h"
 #include "codegen/ir/graph.h"
 
 namespace npu::cuda {
@@ -16,6 +16,9 @@ class SignedWeights {
   SignedWeights(const ir::Graph& graph, const ir::Contraction& core);
 
   int32_t zero() const { return zero_; }
+
+  // Gives each filter a copy for each pixel of the fold, moved along the folded window.
+  void fold(const Fold& fold);
 
   // For each filter, the 32-bit term that the input's zero point and any bias add to its sum.
   Bytes offsets(int32_t input_zero, const ir::Tensor* bias) const;

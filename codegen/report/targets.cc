@@ -1,7 +1,6 @@
 // Compiles the graph as each back end really does, and reads off what became of each operator.
 #include <set>
 
-#include "codegen/cuda/generate.h"
 #include "codegen/highway/generate.h"
 #include "codegen/npu/program.h"
 #include "codegen/report/fusion.h"
@@ -51,10 +50,10 @@ Remarks remarks_for_highway(const ir::Graph& graph) {
   return remarks;
 }
 
-Remarks remarks_for_cuda(const ir::Graph& graph) {
+Remarks remarks_for_cuda(const ir::Graph& graph, const cuda::Workload& workload) {
   const bool is_one_kernel = cuda::is_small(graph);
   Remarks remarks;
-  for (const cuda::Sight& sight : cuda::generate(graph, cuda::kOldestArchitecture).sights) {
+  for (const cuda::Sight& sight : cuda::generate(graph, workload).sights) {
     remarks[sight.tensor] =
         is_one_kernel ? "part of the one kernel that runs the whole model"
                       : format("ends with launch {}: the model is too large for one kernel", sight.launch + 1);

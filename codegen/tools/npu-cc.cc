@@ -44,6 +44,10 @@ cl::opt<std::string> name("name", cl::init("npu_model"), cl::value_desc("NAME"),
                           cl::desc("What the names in that header start with"), ours);
 cl::opt<int> threads("threads", cl::init(1), cl::value_desc("N"),
                      cl::desc("Split long steps among this many threads (Highway only)"), ours);
+cl::opt<int> architecture("sm", cl::init(cuda::kOldestArchitecture), cl::value_desc("N"),
+                          cl::desc("The oldest GPU to run on, from 80; 90 is for Hopper alone (CUDA only)"), ours);
+cl::opt<int> batch("batch", cl::init(1024), cl::value_desc("N"),
+                   cl::desc("Tune for this many samples in a call (CUDA only)"), ours);
 cl::opt<std::string> depfile("depfile", cl::value_desc("FILE"), cl::desc("Write the files read as a make rule"), ours);
 cl::opt<std::string> fusion_report("fusion-report", cl::value_desc("FILE"), ours,
                                    cl::desc("Write what was fused for the target, and why the rest was not"));
@@ -64,6 +68,11 @@ void check_usage() {
     throw UsageError("--header and --name go with --target highway or cuda");
   if (threads != 1 && (target != Target::Highway || !Interval{1, highway::kMaxThreads}.contains(threads)))
     throw UsageError(format("--threads goes with --target highway, and is from 1 to {}", highway::kMaxThreads));
+  if (target != Target::Cuda && architecture.getNumOccurrences() + batch.getNumOccurrences() > 0)
+    throw UsageError("--sm and --batch go with --target cuda");
+  if (architecture < cuda::kOldestArchitecture)
+    throw UsageError(format("--sm is {} or more", cuda::kOldestArchitecture));
+  if (batch < 1) throw UsageError("--batch is 1 or more");
   std::vector<std::string> for_npu = given_npu_options();
   if (reports) for_npu.emplace_back("--report");
   if (target != Target::Npu && !for_npu.empty())
@@ -81,6 +90,8 @@ std::optional<double> read_clock() {
   throw UsageError(
       format("--clock takes a rate such as 500, 500MHz or 1.2GHz, up to 100 GHz, not '{}'", one_line(clock_rate)));
 }
+
+cuda::Workload cuda_workload() { return {.architecture = architecture, .samples = batch}; }
 
 void check_output() {
   if (reports && output == "-") throw UsageError("--report goes to standard output, so -o cannot");
@@ -100,7 +111,7 @@ void write_output(const ir::Graph& graph, const isa::Cpu& cpu, const backend::Op
   };
   if (target == Target::Nir) return write_file(output, nir::print(graph));
   if (target == Target::Highway) return write_exported(highway::export_model(graph, name, threads));
-  if (target == Target::Cuda) return write_exported(cuda::export_model(graph, name));
+  if (target == Target::Cuda) return write_exported(cuda::export_model(graph, name, cuda_workload()));
   if (assembly_only) return write_file(output, backend::compile_to_assembly(graph, cpu, options));
   write_file(output, object_only ? backend::compile_to_object(graph, cpu, options)
                                  : backend::compile_to_executable(graph, cpu, options));
@@ -109,7 +120,7 @@ void write_output(const ir::Graph& graph, const isa::Cpu& cpu, const backend::Op
 report::Remarks remarks_for_target(const ir::Graph& graph, const isa::Cpu& cpu, const backend::Options& options) {
   if (target == Target::Npu) return report::remarks_for_npu(graph, cpu, options);
   if (target == Target::Highway) return report::remarks_for_highway(graph);
-  return target == Target::Cuda ? report::remarks_for_cuda(graph) : report::Remarks();
+  return target == Target::Cuda ? report::remarks_for_cuda(graph, cuda_workload()) : report::Remarks();
 }
 
 ExitStatus compile(Diagnostics& diagnostics) {

@@ -215,12 +215,12 @@ void Checker::run_plainly(Runner& runner, Verdict& verdict) const {
   constexpr size_t kEnoughRuns = 9;
   const Batch& inputs = test_.inputs;
   Batch outputs = make_outputs(test_.graph.ports(test_.graph.outputs), inputs);
-  std::vector<double> times = {timed_run(runner, inputs, outputs)};
+  std::vector<double> times = {timed_run(runner, inputs, outputs).seconds};
   compare_outputs(outputs, verdict);
   if (const std::optional<emu::Statistics> statistics = runner.statistics()) verdict.cycles = statistics->cycles;
   if (!check_.takes_times) return;
   while (times.size() < kEnoughRuns && times[0] * inputs.samples * times.size() < kEnoughSeconds) {
-    times.push_back(timed_run(runner, inputs, outputs));
+    times.push_back(timed_run(runner, inputs, outputs).seconds);
   }
   verdict.seconds_per_sample = median(times);
 }

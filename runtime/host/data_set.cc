@@ -54,17 +54,26 @@ DataSetResult run_data_set(Runner& runner, const DataSet& data, const Pacing& pa
   ProgressLine progress("running", samples * pacing.repeats, "samples");
   BatchWriter writer(written_types(data), data.destinations);
   std::vector<double> times(pacing.repeats);
+  std::vector<double> host_times(pacing.repeats);
   DataSetResult result;
   Accuracy accuracy;
   Batch inputs;
   Batch outputs;
+  std::shared_ptr<void> preparation;  // It lasts while the two stay where they are.
   for (int64_t first = 0; first < samples; first += pacing.piece_samples) {
-    data.inputs.read(first, std::min(pacing.piece_samples, samples - first), inputs);
-    if (first == 0 || outputs.samples != inputs.samples) outputs = make_outputs(data.outputs, inputs);
+    const int64_t count = std::min(pacing.piece_samples, samples - first);
+    if (count != inputs.samples) preparation.reset();
+    data.inputs.read(first, count, inputs);
+    if (first == 0 || count != outputs.samples) {
+      outputs = make_outputs(data.outputs, inputs);
+      preparation = runner.prepare_for(inputs, outputs);
+    }
     count_samples_from(first, [&] {
       if (pacing.inspect) pacing.inspect(inputs);
-      for (double& seconds : times) {
-        seconds += timed_run(runner, inputs, outputs) * static_cast<double>(inputs.samples);
+      for (int i = 0; i < pacing.repeats; ++i) {
+        const RunTime time = timed_run(runner, inputs, outputs);
+        times[i] += time.seconds * static_cast<double>(count);
+        host_times[i] += time.host_seconds * static_cast<double>(count);
         progress.advance(inputs.samples);
       }
     });
@@ -74,6 +83,7 @@ DataSetResult run_data_set(Runner& runner, const DataSet& data, const Pacing& pa
   }
   writer.commit();
   result.seconds_per_sample = median(times) / static_cast<double>(samples);
+  result.host_seconds_per_sample = median(host_times) / static_cast<double>(samples);
   if (data.labels) result.accuracy = accuracy;
   return result;
 }

@@ -26,7 +26,8 @@ struct Pacing {
 };
 
 struct DataSetResult {
-  double seconds_per_sample = 0;  // The median over the repeats.
+  double seconds_per_sample = 0;       // The median over the repeats.
+  double host_seconds_per_sample = 0;  // The same, with the copies to and from a GPU.
   std::optional<Accuracy> accuracy;
   std::vector<KernelProfile> kernels;
 };

@@ -56,6 +56,10 @@ class Runner {
   // Why the code was compiled but cannot be run on this machine; nothing if it can.
   virtual std::optional<std::string> obstacle() const { return std::nullopt; }
 
+  // On a GPU, readies the code for batches like these, and pins their memory until the result is destroyed. A run needs
+  // neither, but then it may have to compile, and its copies are slower and overlap less.
+  virtual std::shared_ptr<void> prepare_for(const Batch& /*inputs*/, const Batch& /*outputs*/) { return nullptr; }
+
   virtual void run(const Batch& inputs, Batch& outputs) = 0;
 
   // Runs the very code that `run` does, in the same memory, and shows each operator's output before anything can

@@ -5,11 +5,12 @@
 
 namespace npu::runtime {
 
-double timed_run(Runner& runner, const Batch& inputs, Batch& outputs) {
+RunTime timed_run(Runner& runner, const Batch& inputs, Batch& outputs) {
   const auto start = std::chrono::steady_clock::now();
   runner.run(inputs, outputs);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  return runner.device_seconds().value_or(elapsed.count()) / static_cast<double>(inputs.samples);
+  const auto samples = static_cast<double>(inputs.samples);
+  return {runner.device_seconds().value_or(elapsed.count()) / samples, elapsed.count() / samples};
 }
 
 double median(std::vector<double> values) {

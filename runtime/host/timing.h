@@ -1,4 +1,4 @@
-// Times runs. Compilation and files are left out, and so are copies to and from a GPU.
+// Times runs. Compilation and files are left out, and copies to and from a GPU are counted apart.
 #pragma once
 
 #include <string>
@@ -8,8 +8,14 @@
 
 namespace npu::runtime {
 
-// Runs all the samples once, and returns the seconds for each.
-double timed_run(Runner& runner, const Batch& inputs, Batch& outputs);
+// For each sample.
+struct RunTime {
+  double seconds = 0;
+  double host_seconds = 0;  // With the copies to and from a GPU.
+};
+
+// Runs all the samples once.
+RunTime timed_run(Runner& runner, const Batch& inputs, Batch& outputs);
 
 double median(std::vector<double> values);
 

@@ -60,6 +60,7 @@ void write_report(const DataSetResult& result, const Runner& runner) {
   write_file(report_path,
              emu::to_report_json(result.seconds_per_sample, runner.statistics(), [&](llvm::json::OStream& out) {
                if (result.accuracy) out.attribute("accuracy", result.accuracy->fraction());
+               if (runner.device_seconds()) out.attribute("host_seconds_per_sample", result.host_seconds_per_sample);
                llvm::json::Array list;
                for (const KernelProfile& kernel : result.kernels) {
                  list.push_back(llvm::json::Object{{"name", llvm::json::fixUTF8(kernel.name)},

@@ -1,217 +1,127 @@
-"""Times `npu-run --target cuda` and PyTorch on the same GPU, with the data resident.
+"""Times `npu-run --target cuda` beside PyTorch, and beside the GPU's own copies.
 
-PyTorch has no exact int8 path for a network, so it runs one of the same shapes in fp16, with random weights. It is
-replayed as a CUDA graph, eager and compiled, and the better time counts. Our outputs are checked against the model's
-known ones, or else against the reference target's.
+Our outputs are checked against the model's known ones, or else against the reference target's.
 
 usage: gpu.py [--large] FOLDER...    each with model.tflite, input0.npy and output0.npy; --large adds gpu_networks.py's
 """
 
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+import gpu_peer as peer
 import numpy as np
-import tflite
-import torch
-from gpu_networks import Layer, Network, large_networks, write_model
-from torch.nn import functional
+from gpu_networks import CHAINS, Network, large_networks, write_chain, write_model
 
 BATCHES = (1, 8192)
-REPEATS = 21
-
-Tensor = Any
-Function = Callable[..., Tensor]
-
-
-def random_tensor(*shape: int) -> Tensor:
-    tensor = torch.randn(shape, device="cuda", dtype=torch.half) / 4
-    return tensor.contiguous(memory_format=torch.channels_last) if len(shape) == 4 else tensor
+LARGE_BATCH_BYTES = 500 << 20  # Of inputs and outputs: about as much as npu-run takes at once.
+CHAIN_BYTES = 128 << 20  # Of each tensor: well past the L2 cache.
+CHAIN_PERIOD = 4096
 
 
-def torch_shape(shape: list[int]) -> list[int]:
-    return [shape[0], shape[3], shape[1], shape[2]] if len(shape) == 4 else shape
+@dataclass
+class Times:
+    resident: float
+    host_to_host: float
 
 
-def read_options(operator: Any, kind: Any) -> Any:
-    options = kind()
-    options.Init(operator.BuiltinOptions().Bytes, operator.BuiltinOptions().Pos)
-    return options
+def file_options(folder: Path) -> list[str]:
+    return [*(f"--input={path}" for path in sorted(folder.glob("input*.npy"))), f"--output={folder / 'output0.npy'}"]
 
 
-def activated(function: Function, options: Any) -> Function:
-    return (lambda *inputs: functional.relu(function(*inputs))) if options.FusedActivationFunction() else function
+def run_reference(model: Path) -> None:
+    subprocess.run(["npu-run", model, "--target=reference", *file_options(model.parent)], check=True)
 
 
-def convolution(options: Any, filters: int, depth: int, window: list[int], groups: int) -> Function:
-    """Pads both sides alike, which gives TFLite's shapes without a padding kernel."""
-    weights, bias = random_tensor(filters, depth, *window), random_tensor(filters)
-    stride = (options.StrideH(), options.StrideW())
-    keeps_size = options.Padding() == tflite.Padding.SAME
+def time_ours(model: Path, batch: int, repeats: int = peer.REPEATS) -> Times:
+    def repeated(path: Path) -> np.ndarray:
+        array = np.load(path)
+        return np.resize(array, (batch, *array.shape[1:]))
 
-    def run(x: Tensor) -> Tensor:
-        padding = [0, 0]
-        if keeps_size:
-            totals = [(-(-x.shape[2 + i] // stride[i]) - 1) * stride[i] + window[i] - x.shape[2 + i] for i in (0, 1)]
-            padding = [max(total + 1, 0) // 2 for total in totals]
-        return functional.conv2d(x, weights, bias, stride, padding, groups=groups)
-
-    return activated(run, options)
-
-
-def make_layer(name: str, operator: Any, inputs: list[list[int]], output: list[int]) -> Function:
-    if name == "CONV_2D":
-        return convolution(read_options(operator, tflite.Conv2DOptions), output[3], inputs[1][3], inputs[1][1:3], 1)
-    if name == "DEPTHWISE_CONV_2D":
-        options = read_options(operator, tflite.DepthwiseConv2DOptions)
-        return convolution(options, output[3], 1, inputs[1][1:3], inputs[0][3])
-    if name == "FULLY_CONNECTED":
-        weights, bias = random_tensor(*inputs[1]), random_tensor(inputs[1][0])
-        options = read_options(operator, tflite.FullyConnectedOptions)
-        return activated(lambda x: functional.linear(x.flatten(1), weights, bias), options)
-    if name == "ADD":
-        return activated(torch.add, read_options(operator, tflite.AddOptions))
-    if name in ("AVERAGE_POOL_2D", "MAX_POOL_2D"):
-        pool = functional.adaptive_avg_pool2d if name == "AVERAGE_POOL_2D" else functional.adaptive_max_pool2d
-        return lambda x: pool(x, output[1:3])
-    if name == "RESHAPE":
-        return lambda x: x.reshape(-1, *torch_shape(output)[1:])
-    if name == "SOFTMAX":
-        return lambda x: x.softmax(-1)
-    sys.exit(f"gpu.py: {name} has no PyTorch counterpart here")
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        for path in model.parent.glob("input*.npy"):
+            np.save(scratch / path.name, repeated(path))
+        options = [f"--repeat={repeats}", f"--report={scratch / 'report.json'}", *file_options(scratch)]
+        subprocess.run(["npu-run", model, "--target=cuda", *options], check=True)
+        if not np.array_equal(np.load(scratch / "output0.npy"), repeated(model.parent / "output0.npy")):
+            sys.exit(f"gpu.py: the outputs of {model} are wrong at batch {batch}")
+        report = json.loads((scratch / "report.json").read_text())
+        return Times(report["seconds_per_sample"] * batch, report["host_seconds_per_sample"] * batch)
 
 
-def make_network(path: Path) -> tuple[Function, list[int]]:
-    """The network, and the shape of its input."""
-    model = tflite.Model.GetRootAs(path.read_bytes())
-    graph = model.Subgraphs(0)
-    shapes = [graph.Tensors(i).ShapeAsNumpy().tolist() for i in range(graph.TensorsLength())]
-    layers = []
-    for operator in map(graph.Operators, range(graph.OperatorsLength())):
-        name = tflite.opcode2name(model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode())
-        inputs, output = operator.InputsAsNumpy().tolist(), operator.Outputs(0)
-        layer = make_layer(name, operator, [shapes[i] for i in inputs], shapes[output])
-        layers.append((layer, inputs[: 2 if name == "ADD" else 1], output))
-    first, last = graph.Inputs(0), graph.Outputs(0)
-
-    def network(x: Tensor) -> Tensor:
-        values = {first: x}
-        for layer, inputs, output in layers:
-            values[output] = layer(*[values[i] for i in inputs])
-        return values[last]
-
-    return network, torch_shape(shapes[first])
+def print_row(name: str, *columns: object) -> None:
+    print(f"{name:<16}", *(f"{column:>13}" for column in columns), flush=True)
 
 
-def make_large_layer(layer: Layer, channels: int) -> Function:
-    if layer.kind == "maximum":
-        return lambda x: functional.max_pool2d(x, layer.size, layer.stride, layer.size // 2)
-    if layer.kind == "mean":
-        return lambda x: x.mean((2, 3), keepdim=True)
-    weights = random_tensor(layer.filters, channels // layer.groups, layer.size, layer.size)
-    bias = random_tensor(layer.filters)
-
-    def run(x: Tensor, residual: Tensor = None) -> Tensor:
-        y = functional.conv2d(x, weights, bias, layer.stride, layer.size // 2, groups=layer.groups)
-        y = y if residual is None else y + residual
-        return functional.relu(y) if layer.relu else y
-
-    return run
+def compare_resident(model: Path, batch: int, theirs: float) -> None:
+    ours = time_ours(model, batch).resident
+    print_row(model.parent.name, batch, f"{ours * 1e6:.1f}", f"{theirs * 1e6:.1f}", f"{theirs / ours:.2f}x")
 
 
-def make_large_network(net: Network) -> Function:
-    functions = [make_large_layer(layer, net.channels(layer.source)) for layer in net.layers]
-
-    def network(x: Tensor) -> Tensor:
-        values = [x]
-        for layer, function in zip(net.layers, functions, strict=True):
-            values.append(function(*[values[i] for i in (layer.source, layer.residual) if i is not None]))
-        return values[-1]
-
-    return network
+def compare_small(model: Path) -> None:
+    network, shape = peer.make_network(model)
+    for batch in BATCHES:
+        compare_resident(model, batch, peer.peer_seconds(network, peer.random_tensor(batch, *shape[1:])))
 
 
-def make_matmul(rows: int, size: int) -> tuple[Function, Tensor]:
-    """A lone product can be in int8 there too."""
-    x, weights = (torch.randint(-127, 128, (count, size), device="cuda", dtype=torch.int8) for count in (rows, size))
-    scales = torch.rand(size, device="cuda") / size
-    return lambda x: (torch._int_mm(x, weights.t()) * scales).round().clamp(0, 127).to(torch.int8), x
-
-
-def replay_seconds(network: Function, x: Tensor) -> float:
-    """The events are in the graph, as ours are, so neither side's time holds a wait for the host."""
-    for _ in range(3):
-        network(x)
-    start, end = (torch.cuda.Event(enable_timing=True, external=True) for _ in range(2))
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        start.record()
-        network(x)
-        end.record()
-    times: list[float] = []
-    for _ in range(REPEATS):
-        graph.replay()
-        torch.cuda.synchronize()
-        times.append(start.elapsed_time(end) / 1000)
-    return statistics.median(times)
-
-
-def peer_seconds(network: Function, x: Tensor) -> float:
-    torch.compiler.reset()
-    return min(replay_seconds(network, x), replay_seconds(torch.compile(network, dynamic=False), x))
-
-
-def our_seconds(model: Path, batch: int) -> float:
-    folder = model.parent
-
-    def repeated(name: str) -> Any:
-        return np.take(np.load(folder / name), np.arange(batch), axis=0, mode="wrap")
-
-    with tempfile.TemporaryDirectory() as scratch:
-        x, y, report = (Path(scratch, name) for name in ("x.npy", "y.npy", "report.json"))
-        np.save(x, repeated("input0.npy"))
-        files = [f"--input={x}", f"--output={y}", f"--report={report}"]
-        subprocess.run(["npu-run", model, "--target=cuda", f"--repeat={REPEATS}", *files], check=True)
-        if not np.array_equal(np.load(y), repeated("output0.npy")):
-            sys.exit(f"gpu.py: the outputs of {folder} are wrong at batch {batch}")
-        return float(json.loads(report.read_text())["seconds_per_sample"]) * batch
-
-
-def print_row(name: str, model: Path, batch: int, peer: float) -> None:
-    ours = our_seconds(model, batch)
-    print(f"{name:<16} {batch:>6} {ours * 1e6:>10.1f} {peer * 1e6:>12.1f} {peer / ours:>8.2f}x", flush=True)
-
-
-def compare_large(net: Network, folder: Path) -> None:
-    write_model(net, folder)
-    files = [f"--input={folder / 'input0.npy'}", f"--output={folder / 'output0.npy'}"]
-    subprocess.run(["npu-run", folder / "model.nir", "--target=reference", *files], check=True)
+def compare_large(net: Network, model: Path) -> None:
     height, width, channels = net.shape
     for batch in net.batches:
         if len(net.layers) == 1:
-            peer = peer_seconds(*make_matmul(batch * height * width, channels))
+            theirs = peer.peer_seconds(*peer.make_matmul(batch * height * width, channels))
         else:
-            peer = peer_seconds(make_large_network(net), random_tensor(batch, channels, height, width))
-        print_row(net.name, folder / "model.nir", batch, peer)
+            theirs = peer.peer_seconds(peer.make_large_network(net), peer.random_tensor(batch, channels, height, width))
+        compare_resident(model, batch, theirs)
 
 
-def main() -> None:
-    torch.backends.cudnn.benchmark = True
-    print(f"{'model':<16} {'batch':>6} {'ours, us':>10} {'PyTorch, us':>12} {'speed-up':>9}")
-    for folder in (Path(argument) for argument in sys.argv[1:] if argument != "--large"):
-        network, shape = make_network(folder / "model.tflite")
-        for batch in BATCHES:
-            peer = peer_seconds(network, random_tensor(batch, *shape[1:]))
-            print_row(folder.name, folder / "model.tflite", batch, peer)
+def compare_chain(element: str, folder: Path) -> None:
+    """The reference checks a short chain, whose tensors are then repeated into those of one long sample."""
+    run_reference(write_chain(element, CHAIN_PERIOD, folder))
+    arrays = {path: np.load(path) for path in folder.glob("*.npy")}
+    length = CHAIN_BYTES // next(iter(arrays.values())).itemsize
+    model = write_chain(element, length, folder, with_inputs=False)
+    for path, array in arrays.items():
+        np.save(path, np.tile(array, length // CHAIN_PERIOD))
+    moved = len(arrays) * CHAIN_BYTES
+    ours, copy = moved / time_ours(model, 1).resident, moved / peer.copy_seconds(moved)
+    print_row(element, f"{ours / 1e9:.0f}", f"{copy / 1e9:.0f}", f"{ours / copy:.0%}")
+
+
+def compare_host_to_host(model: Path) -> None:
+    up, down = (np.load(model.parent / name)[0].nbytes for name in ("input0.npy", "output0.npy"))
+    batch = LARGE_BATCH_BYTES // (up + down)
+    ours = time_ours(model, batch, repeats=7)
+    transfer = peer.transfer_seconds(batch * up, batch * down)
+    milliseconds = (f"{seconds * 1e3:.2f}" for seconds in (ours.host_to_host, transfer, ours.resident))
+    print_row(model.parent.name, batch, *milliseconds, f"{ours.host_to_host / max(transfer, ours.resident):.2f}x")
+
+
+def main(scratch: Path) -> None:
+    models = [Path(argument, "model.tflite") for argument in sys.argv[1:] if argument != "--large"]
+    print_row("data resident", "batch", "ours, us", "PyTorch, us", "speed-up")
+    for model in models:
+        compare_small(model)
     for net in large_networks() if "--large" in sys.argv else []:
-        with tempfile.TemporaryDirectory() as scratch:
-            compare_large(net, Path(scratch))
+        model = write_model(net, scratch / net.name)
+        run_reference(model)
+        compare_large(net, model)
+        models += [model] if len(net.layers) > 1 else []
+
+    print()
+    print_row("element-wise", "ours, GB/s", "a copy, GB/s", "share")
+    for element in CHAINS:
+        compare_chain(element, scratch / element)
+
+    print()
+    print_row("host to host", "batch", "ours, ms", "transfer, ms", "compute, ms", "of the slower")
+    for model in models:
+        compare_host_to_host(model)
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))

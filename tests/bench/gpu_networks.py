@@ -8,6 +8,19 @@ import numpy as np
 
 ZERO = -128  # The zero point after a ReLU, which saturation then applies.
 
+# As a framework would have them: a sum, a product with a constant, and a ReLU6 or the like.
+CHAINS = {
+    "i8": """wide: i32 = rescale((a - 3) << 20, 1500000000, -1) + rescale((b + 5) << 20, 1073741824, 0)
+sum: i8 = rescale(wide, 1800000000, -19)
+scaled: i8 = rescale(sum * 77, 1300000000, -6) - 20
+y: i8 = clamp(scaled, -20, 100)
+""",
+    "f32": """sum: f32 = a + b
+scaled: f32 = sum * 0.04
+y: f32 = clamp(scaled, 0.0, 6.0)
+""",
+}
+
 
 @dataclass
 class Layer:
@@ -100,8 +113,9 @@ def convolution_text(net: Network, index: int, folder: Path, random: np.random.G
     return f"{text}x{index}: i8 = {value} + {net.zero(index)}\n"
 
 
-def write_model(net: Network, folder: Path) -> None:
-    """Writes model.nir and input0.npy, which has one sample."""
+def write_model(net: Network, folder: Path) -> Path:
+    """Writes input0.npy, which has one sample, and the model."""
+    folder.mkdir(exist_ok=True)
     random = np.random.default_rng(1)
     text = f"nir 1\ninput x0: i8{[1, *net.shape]}\n"
     for index, layer in enumerate(net.layers, 1):
@@ -114,6 +128,17 @@ def write_model(net: Network, folder: Path) -> None:
             text += f"x{index}: i8 = divide_rounding(pooling(x{layer.source}, sum, {layer.size}), {layer.size**2})\n"
     (folder / "model.nir").write_text(f"{text}output x{len(net.layers)}\n")
     np.save(folder / "input0.npy", random.integers(-128, 128, (1, 1, *net.shape), dtype=np.int8))
+    return folder / "model.nir"
+
+
+def write_chain(element: str, length: int, folder: Path, with_inputs: bool = True) -> Path:
+    folder.mkdir(exist_ok=True)
+    inputs = "".join(f"input {name}: {element}[{length}]\n" for name in "ab")
+    (folder / "model.nir").write_text(f"nir 1\n{inputs}{CHAINS[element]}output y\n")
+    for i in range(2 if with_inputs else 0):
+        values = np.random.default_rng(i).uniform(-128, 128, (1, length))
+        np.save(folder / f"input{i}.npy", values.astype(np.int8 if element == "i8" else np.float32))
+    return folder / "model.nir"
 
 
 def large_networks() -> list[Network]:

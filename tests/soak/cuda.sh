@@ -1,20 +1,35 @@
-# The sweeps with fresh seeds, on the GPU if there is one and else simulated. With a GPU also the shared models at
-# three batch sizes, random graphs, and NVIDIA's checks for stray accesses and races.
+# All that is claimed for the CUDA target. The sweeps run with fresh seeds, on the GPU if there is one and else
+# simulated. With a GPU there follow random graphs, NVIDIA's checks for stray accesses and races, the shared models at
+# three batch sizes, and the benchmark.
 
 test_cuda=build/tests/codegen/cuda/test-cuda
+seeds=${NPU_CUDA_SEEDS:-12}
 suite=host
 if nvidia-smi -L 2>/dev/null; then suite=gpu; else echo "there is no NVIDIA GPU, so the kernels are simulated"; fi
-seq 12 | NPU_CACHE_BYTES=0 xargs -P "$jobs" -I SEED \
+seq "$seeds" | NPU_CACHE_BYTES=0 xargs -P "$jobs" -I SEED \
   $test_cuda --test-suite=$suite --test-case='*sweeps*' --rand-seed=SEED --minimal
-echo "12 seeds match the reference"
+echo "$seeds seeds match the reference"
 [[ $suite == gpu ]] || exit 0
 
-npu-check --fuzz 5000 --targets cuda
+npu-check --fuzz "${NPU_CUDA_GRAPHS:-5000}" --targets cuda
+
+sanitize() { compute-sanitizer --tool "$1" --error-exitcode 1 $test_cuda --test-suite=gpu --test-case="$2" --minimal; }
+checks=()
 for tool in memcheck racecheck; do
-  compute-sanitizer --tool $tool --error-exitcode 1 $test_cuda --test-suite=gpu --test-case='*sweeps*,*any size' --minimal
+  for cases in 'small cases of the sweeps*' 'the sweeps*' '*any size' 'pairs*,*largest blocks*,a watched run*'; do
+    sanitize $tool "$cases" &
+    checks+=($!)
+  done
 done
+for check in "${checks[@]}"; do wait "$check"; done
+echo "memcheck and racecheck are clean"
 
 models=${NPU_MODELS_DIR:-../shared/models}
-[[ -d $models ]] || { echo "skipped: there are no models in $models" && exit 0; }
-install_python gpu
-find "$models" -name input0.npy -not -path '*/refuse/*' -printf '%h\0' | xargs -0 python3 tests/soak/cuda_models.py
+if [[ -d $models ]]; then
+  install_python gpu
+  find "$models" -name input0.npy -not -path '*/refuse/*' -printf '%h\0' | xargs -0 python3 tests/soak/cuda_models.py
+else
+  echo "skipped: there are no models in $models"
+fi
+
+source tests/bench/gpu.sh

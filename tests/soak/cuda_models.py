@@ -3,6 +3,7 @@
 usage: cuda_models.py FOLDER...    each with model.tflite or model.onnx, and input0.npy, output0.npy and so on
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -46,7 +47,7 @@ def wrong_batches(folder: Path) -> list[int]:
 
 def main() -> None:
     folders = [Path(argument) for argument in sys.argv[1:]]
-    with ThreadPoolExecutor(8) as pool:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = zip(folders, pool.map(wrong_batches, folders), strict=True)
         failures = [f"{folder} differs in batches of {wrong}" for folder, wrong in results if wrong]
     if failures:

@@ -31,16 +31,11 @@ NPU_DEVICE void transpose_tile(const T* from, T* to) {
   }
 }
 
-// A thread copies one tile. `from` and `to` are where the first lies.
+// `from` and `to` are where the sample's first tile lies.
 template <CopyShape kShape, typename T>
-NPU_DEVICE void copy(Work work, const T* input, I32 from, I32 to, T* output) {
+NPU_DEVICE void copy_tile(U32 tile, const T* input, I32 from, I32 to, T* output) {
   constexpr CopyShape shape = kShape;
-  const Team thread = find_team<1>(work, shape.tiles());
-  if (thread.row >= work.samples) return;
-  from += thread.row * shape.from_sample;
-  to += thread.row * shape.to_sample;
-
-  U32 rest = thread.column;
+  U32 rest = tile;
 #pragma unroll
   for (U32 i = 0; i < kMostAxes; ++i) {
     const CopyAxis axis = shape.axes[i];
@@ -56,19 +51,26 @@ NPU_DEVICE void copy(Work work, const T* input, I32 from, I32 to, T* output) {
   }
 }
 
+template <CopyShape kShape, typename T>
+NPU_DEVICE void copy(Work work, const T* input, I32 from, I32 to, T* output) {
+  for_each_piece<1>(work, work.samples, CopyShape(kShape).tiles(), [&](Piece piece) {
+    copy_tile<kShape>(piece.column, input, from + piece.row * kShape.from_sample, to + piece.row * kShape.to_sample,
+                      output);
+  });
+}
+
 template <GatherShape kShape, typename T>
 NPU_DEVICE void gather(Work work, const T* input, const I32* indices, T* output) {
   constexpr GatherShape shape = kShape;
-  const Team thread = find_team<1>(work, shape.inner / shape.width);
-  const U32 outer = thread.row / shape.count;
-  const U32 sample = outer / shape.outer;
-  if (sample >= work.samples) return;
-
-  const I32 index = indices[(shape.constant_indices ? 0 : sample * shape.count) + thread.row % shape.count];
-  const U32 list = shape.constant_input ? outer % shape.outer : outer;
-  const U32 row = list * shape.length + scalar::clamp(index, 0, shape.length - 1);
-  const U32 column = thread.column * shape.width;
-  Run<T, shape.width>::load(input + (row * shape.inner + column)).store(output + (thread.row * shape.inner + column));
+  for_each_piece<1>(work, work.samples * shape.outer * shape.count, shape.inner / shape.width, [&](Piece piece) {
+    const U32 outer = piece.row / shape.count;
+    const U32 sample = outer / shape.outer;
+    const I32 index = indices[(shape.constant_indices ? 0 : sample * shape.count) + piece.row % shape.count];
+    const U32 list = shape.constant_input ? outer % shape.outer : outer;
+    const U32 row = list * shape.length + scalar::clamp(index, 0, shape.length - 1);
+    const U32 column = piece.column * shape.width;
+    Run<T, shape.width>::load(input + (row * shape.inner + column)).store(output + (piece.row * shape.inner + column));
+  });
 }
 
 }  // namespace npu::cuda

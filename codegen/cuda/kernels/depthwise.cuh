@@ -11,14 +11,6 @@
 
 namespace npu::cuda {
 
-// Enough for a strip of 7 x 7 windows. Unrolled, the choice of the pixels that read each line costs nothing.
-inline constexpr U32 kMostUnrolledWords = 32;
-
-struct Zeros {
-  I32 input;
-  I32 weights;
-};
-
 // Adds four taps, from word `tap_word` of input line `line`, to each pixel that reads them.
 template <DepthwiseShape kShape, typename Input, U32 kHeight, U32 kWidth>
 NPU_DEVICE void add_taps(const Input* input, const Place& corner, const I8* weights, Zeros zeros, U32 line,
@@ -40,31 +32,28 @@ NPU_DEVICE void add_taps(const Input* input, const Place& corner, const I8* weig
                                                                        shape.filters() * kWordTaps);
 #pragma unroll
     for (U32 i = 0; i < kWidth; ++i) {
-      const U32 inputs = transpose(taps, i);
+      const U32 inputs = shape.window.columns.taps == 3 ? transpose_three(taps, i) : transpose(taps, i);
       const I32 excess = shape.has_weight_zero ? zeros.weights * dot_add(Input(), inputs, kOnePerByte, 0) : 0;
       sums[pixel][i] = scalar::subtract(dot_add(Input(), inputs, filters.words[i], sums[pixel][i]), excess);
     }
   }
 }
 
-// `weights` is [row tap][word of column taps][filter][tap].
 template <DepthwiseShape kShape, typename Input, typename Epilogue>
-NPU_DEVICE void depthwise(Work work, const Input* input, const I8* weights, const I32* offsets, I32 input_zero,
-                          I32 weight_zero, const Epilogue& finish) {
+NPU_DEVICE void convolve_strip(U32 strip, U32 filter, const Input* input, const I8* weights, const I32* offsets,
+                               Zeros zeros, const Epilogue& finish) {
   constexpr DepthwiseShape shape = kShape;
   constexpr Window window = shape.window;
-  constexpr U32 words = ((shape.height - 1) * window.rows.stride + window.rows.taps) * shape.tap_words();
+  constexpr U32 words = shape.words();
   constexpr U32 words_in_flight = words <= kMostUnrolledWords ? words : 1;
 
-  const Team thread = find_team<1>(work, shape.filters() / shape.width);
-  if (thread.row >= work.samples * shape.strips()) return;
-  const U32 filter = thread.column * shape.width;
-  const U32 x = thread.row % window.columns.output;
-  const U32 strip = thread.row / window.columns.output;
-  const U32 image = strip / shape.image_strips();
-  // The last strip is moved up to fit, and so overlaps the one before.
-  const U32 first_y = strip % shape.image_strips() * shape.height;
-  const U32 y = at_most_last(first_y, window.rows.output - shape.height + 1);
+  const U32 x = strip % window.columns.output;
+  const U32 band = strip / window.columns.output / shape.band_strips();
+  const U32 image = band / shape.bands;
+  // A band's last strip is moved up to fit, and so overlaps the one before.
+  const U32 unmoved = strip / window.columns.output % shape.band_strips() * shape.height;
+  const U32 line = at_most_last(unmoved, shape.band_lines() - shape.height + 1);
+  const U32 y = band % shape.bands * shape.band_lines() + line;
   const Place corner = corner_of(window, image, y, x) + step_to(window, 0, filter / shape.multiplier);
 
   I32 sums[shape.height][shape.width];
@@ -74,15 +63,28 @@ NPU_DEVICE void depthwise(Work work, const Input* input, const I8* weights, cons
 
 #pragma unroll words_in_flight
   for (U32 word = 0; word < words; ++word) {
-    add_taps<kShape>(input, corner, weights + filter * kWordTaps, {input_zero, weight_zero}, word / shape.tap_words(),
+    add_taps<kShape>(input, corner, weights + filter * kWordTaps, zeros, word / shape.tap_words(),
                      word % shape.tap_words(), sums);
   }
 
 #pragma unroll
   for (U32 pixel = 0; pixel < shape.height; ++pixel) {
     const U32 row = (image * window.rows.output + y + pixel) * window.columns.output + x;
-    finish(row, filter, sums[pixel], window.rows.output % shape.height == 0 || y + pixel >= first_y);
+    finish(row, filter, sums[pixel], shape.band_lines() % shape.height == 0 || line + pixel >= unmoved);
   }
+}
+
+// `weights` is [row tap][word of column taps][filter][tap].
+template <DepthwiseShape kShape, typename Input, typename Epilogue>
+NPU_DEVICE void depthwise(Work work, const Input* input, const I8* weights, const I32* offsets, I32 input_zero,
+                          I32 weight_zero, const Epilogue& finish) {
+  constexpr DepthwiseShape shape = kShape;
+  const U32 first = work.first_sample * shape.strips();
+  for_each_piece<1, shape.keeps_column>(work, work.samples * shape.strips() - first, shape.filters() / shape.width,
+                                        [&](Piece piece) {
+                                          convolve_strip<kShape>(first + piece.row, piece.column * shape.width, input,
+                                                                 weights, offsets, {input_zero, weight_zero}, finish);
+                                        });
 }
 
 }  // namespace npu::cuda

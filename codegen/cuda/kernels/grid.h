@@ -35,11 +35,13 @@ struct Grid {
   U32 rows_per_tile = 1;
   I64 threads = 1;
   U32 block_threads = kBlockThreads;
-  U32 shared_bytes = 0;  // For each block.
+  U32 shared_bytes = 0;    // For each block.
+  U32 lasting_blocks = 0;  // If there are any, each multiprocessor holds this many, which take the work of all.
+  U32 cluster_blocks = 1;  // This many neighbours run together, and can reach each other's shared memory.
 
+  NPU_SCALAR U32 tiles(U32 samples) const { return divide_up(samples * rows_per_sample, rows_per_tile); }
   NPU_SCALAR U32 blocks(U32 samples) const {
-    const I64 tiles = divide_up(samples * rows_per_sample, rows_per_tile);
-    return static_cast<U32>((tiles * threads + block_threads - 1) / block_threads);
+    return static_cast<U32>((tiles(samples) * threads + block_threads - 1) / block_threads);
   }
 };
 

@@ -20,18 +20,22 @@ struct State {
   I64 initial = 0;  // Where its first value lies among the constants.
 };
 
-// An offset into the constants or the workspace, or the bits of a number.
+// An offset into the constants or the workspace, the bits of a number, or a flag that only a watched run sets.
 struct Argument {
-  enum Kind { Constants, Workspace, Number } kind = Number;
+  enum Kind { Constants, Workspace, Number, IsWatched } kind = Number;
   I64 value = 0;
 };
+
+// CUDA 12.3. Before it, a CUDA graph cannot hold a launch that `starts_early`.
+inline constexpr int kFirstDriverToRecordEarlyStarts = 12030;
 
 // A kernel takes the number of samples, and then the arguments.
 struct Launch {
   size_t kernel = 0;
   std::vector<Argument> arguments;
   Grid grid;
-  U32 resident_bytes = 0;  // Of a kernel that runs a whole network, which has no grid: a sample's shared memory.
+  U32 resident_bytes = 0;     // A sample's shared memory, where a block runs a whole network. It then has no grid.
+  bool starts_early = false;  // Whether it may be set up while the launch before it runs.
 };
 
 struct Schedule {
@@ -39,19 +43,20 @@ struct Schedule {
   std::vector<Buffer> outputs;
   std::vector<State> states;
   I64 workspace_bytes = 0;
-  I64 max_samples = 0;  // In one launch: as many as 32-bit indices allow, or one where there is state.
+  I64 max_samples = 0;  // In one launch.
   std::vector<Launch> launches;
 
-  I64 port_bytes() const {
-    I64 bytes = 0;
-    for (const Buffer& buffer : inputs) bytes += buffer.bytes;
-    for (const Buffer& buffer : outputs) bytes += buffer.bytes;
-    return bytes;
+  Schedule watched() const {
+    Schedule copy = *this;
+    for (Launch& launch : copy.launches) {
+      for (Argument& argument : launch.arguments) argument.value |= argument.kind == Argument::IsWatched ? 1 : 0;
+    }
+    return copy;
   }
 
-  // Half of the GPU's free memory is left to its other users.
-  I64 samples_that_fit(I64 free_bytes) const {
-    return std::clamp<I64>(free_bytes / 2 / workspace_bytes, 1, max_samples);
+  // Where `chunks` are in flight at once. They leave half of the GPU's free memory to its other users.
+  I64 largest_chunk(I64 free_bytes, I64 chunks) const {
+    return std::clamp<I64>(free_bytes / 2 / chunks / workspace_bytes, 1, max_samples);
   }
 };
 
@@ -60,23 +65,52 @@ struct Processors {
   U32 shared_bytes = 0;  // The most that one block can have.
 };
 
+// How a kernel that runs a whole network spreads its samples: in as few rounds as shared memory allows, each of which
+// keeps every multiprocessor equally busy.
+struct Spread {
+  U32 block_samples;
+  U32 block_threads;
+
+  Spread(U32 samples, U32 sample_bytes, const Processors& processors) {
+    constexpr U32 kReservedBytes = 1024;  // By CUDA, for each block.
+    // Given enough samples, two blocks share a multiprocessor, so that one computes while the other waits for its last
+    // warp.
+    const U32 at_once = std::min(processors.shared_bytes / (sample_bytes + kReservedBytes), samples / processors.count);
+    const U32 sharers = at_once >= 4 ? 2 : 1;
+    const U32 block_bytes = (processors.shared_bytes + kReservedBytes) / sharers - kReservedBytes;
+    const U32 places = processors.count * sharers;
+    const U32 rounds = divide_up(samples, block_bytes / sample_bytes * places);
+    block_samples = divide_up(samples, rounds * places);
+    block_threads = kResidentThreads / sharers;
+  }
+};
+
 // A launch with its sizes and addresses worked out.
 struct Call {
   U32 blocks = 0;
   U32 threads = 0;
   U32 shared_bytes = 0;
+  bool starts_early = false;
   std::vector<U64> values;
 
   Call(const Launch& launch, U32 samples, const void* constants, void* workspace, const Processors& processors)
       : blocks(launch.grid.blocks(samples)),
         threads(launch.grid.block_threads),
         shared_bytes(launch.grid.shared_bytes),
+        starts_early(launch.starts_early),
         values{samples} {
-    const U64 bases[] = {reinterpret_cast<U64>(constants), reinterpret_cast<U64>(workspace), 0};
+    const U64 bases[] = {reinterpret_cast<U64>(constants), reinterpret_cast<U64>(workspace), 0, 0};
     for (const auto [kind, value] : launch.arguments) {
       values.push_back(bases[kind] + (kind == Argument::Workspace ? value * samples : value));
     }
-    if (launch.resident_bytes > 0) spread(samples, launch.resident_bytes, processors);
+    if (const Grid& grid = launch.grid; grid.lasting_blocks > 0) {
+      blocks = std::min(blocks, grid.lasting_blocks * processors.count / grid.cluster_blocks * grid.cluster_blocks);
+    }
+    if (launch.resident_bytes == 0) return;
+    const Spread spread(samples, launch.resident_bytes, processors);
+    blocks = divide_up(samples, spread.block_samples);
+    threads = spread.block_threads;
+    shared_bytes = spread.block_samples * launch.resident_bytes;
   }
 
   // As CUDA takes them. A narrow parameter reads the low bytes of its value.
@@ -84,21 +118,6 @@ struct Call {
     std::vector<void*> addresses(values.size());
     std::ranges::transform(values, addresses.begin(), [](U64& value) { return &value; });
     return addresses;
-  }
-
- private:
-  // In as few rounds as shared memory allows, each of which keeps every multiprocessor equally busy. Given enough
-  // samples, two blocks share a multiprocessor, so that one computes while the other waits for its last warp.
-  void spread(U32 samples, U32 sample_bytes, const Processors& processors) {
-    constexpr U32 kReservedBytes = 1024;  // By CUDA, for each block.
-    const U32 half_bytes = (processors.shared_bytes - kReservedBytes) / 2;
-    const bool paired = samples >= 4 * processors.count && 2 * sample_bytes <= half_bytes;
-    const U32 places = processors.count * (paired ? 2 : 1);
-    const U32 rounds = divide_up(samples, (paired ? half_bytes : processors.shared_bytes) / sample_bytes * places);
-    const U32 block_samples = divide_up(samples, rounds * places);
-    blocks = divide_up(samples, block_samples);
-    threads = kResidentThreads / (paired ? 2 : 1);
-    shared_bytes = block_samples * sample_bytes;
   }
 };
 

@@ -1,5 +1,8 @@
-// The host half of an exported model: moves the samples in and out, and launches the kernels on as many as fit.
+// The host half of an exported model. It cuts a batch into chunks, and gives them in turn to two lanes, so that one
+// copies while the other computes. A lane replays its launches as a CUDA graph.
 #pragma once
+
+#include <utility>
 
 #include <cuda_runtime.h>
 
@@ -16,12 +19,26 @@ struct Status {
   void operator<<(cudaError_t result) { first = ok() ? result : first; }
 };
 
+struct ChunkLane {
+  cudaStream_t stream = nullptr;
+  char* workspace = nullptr;
+  size_t room = 0;  // In samples.
+  cudaGraphExec_t graph = nullptr;
+  size_t graph_samples = 0;
+
+  ChunkLane() = default;
+  ChunkLane(const ChunkLane&) = delete;
+  ~ChunkLane() {
+    if (graph != nullptr) cudaGraphExecDestroy(graph);
+    if (stream != nullptr) cudaStreamDestroy(stream);
+    cudaFree(workspace);
+  }
+};
+
 class Launcher {
  public:
   Launcher(Schedule schedule, std::vector<const void*> kernels)
       : schedule_(std::move(schedule)), kernels_(std::move(kernels)) {}
-  Launcher(const Launcher&) = delete;
-  ~Launcher() { cudaFree(workspace_); }
 
   cudaError_t open(const void* constants_symbol) {
     Status status;
@@ -30,6 +47,7 @@ class Launcher {
     int shared_bytes = 0;
     size_t free_bytes = 0;
     size_t total_bytes = 0;
+    status << cudaDriverGetVersion(&driver_version_);
     status << cudaGetDevice(&device);
     status << cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device);
     status << cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
@@ -39,57 +57,88 @@ class Launcher {
       status << cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
     }
     processors_ = {static_cast<U32>(count), static_cast<U32>(shared_bytes)};
-    chunk_samples_ = schedule_.samples_that_fit(free_bytes);
-    status << reserve(1);
+    chunk_samples_ = schedule_.largest_chunk(free_bytes, kLanes);
+    for (ChunkLane& lane : lanes_) status << cudaStreamCreateWithFlags(&lane.stream, cudaStreamNonBlocking);
+    status << reserve(lanes_[0], 1);
     return status.ok() ? reset() : status.first;
   }
 
   cudaError_t reset() {
     Status status;
     for (const auto& [buffer, initial] : schedule_.states) {
-      status << cudaMemcpy(workspace_ + buffer.offset, constants_ + initial, buffer.bytes, cudaMemcpyDefault);
+      status << copy(lanes_[0], lanes_[0].workspace + buffer.offset, constants_ + initial, buffer.bytes);
     }
     return status.first;
   }
 
   cudaError_t run(const void* const* inputs, void* const* outputs, size_t samples) {
     Status status;
-    status << reserve(std::min(samples, chunk_samples_));
+    status << cudaStreamSynchronize(nullptr);  // The default stream may still be writing the inputs.
+    const size_t lanes = schedule_.states.empty() ? kLanes : 1;
     for (size_t first = 0; first < samples && status.ok(); first += chunk_samples_) {
-      status << run_chunk(inputs, outputs, first, std::min(chunk_samples_, samples - first));
+      status << run_chunk(lanes_[first / chunk_samples_ % lanes], inputs, outputs, first,
+                          std::min(chunk_samples_, samples - first));
     }
-    status << cudaStreamSynchronize(nullptr);
+    for (const ChunkLane& lane : lanes_) status << cudaStreamSynchronize(lane.stream);
     return status.first;
   }
 
  private:
+  static constexpr size_t kLanes = 2;
+
+  static cudaError_t copy(const ChunkLane& lane, void* to, const void* from, size_t bytes) {
+    return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, lane.stream);
+  }
+
   // A model with state takes one sample at a time, so its workspace never moves.
-  cudaError_t reserve(size_t samples) {
-    if (samples <= workspace_samples_) return cudaSuccess;
+  cudaError_t reserve(ChunkLane& lane, size_t samples) {
+    if (samples <= lane.room) return cudaSuccess;
     Status status;
-    status << cudaFree(workspace_);
-    workspace_ = nullptr;
-    status << cudaMalloc(&workspace_, samples * schedule_.workspace_bytes);
-    workspace_samples_ = status.ok() ? samples : 0;
+    status << cudaFree(std::exchange(lane.workspace, nullptr));
+    status << cudaMalloc(&lane.workspace, samples * schedule_.workspace_bytes);
+    lane.room = status.ok() ? samples : 0;
+    lane.graph_samples = 0;
     return status.first;
   }
 
-  cudaError_t run_chunk(const void* const* inputs, void* const* outputs, size_t first, size_t count) {
+  cudaError_t start(const ChunkLane& lane, const Launch& launch, size_t samples) {
+    Call call(launch, samples, constants_, lane.workspace, processors_);
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed =
+        call.starts_early && driver_version_ >= kFirstDriverToRecordEarlyStarts;
+    const cudaLaunchConfig_t config = {call.blocks, call.threads, call.shared_bytes, lane.stream, &early, 1};
+    return cudaLaunchKernelExC(&config, kernels_[launch.kernel], call.parameters().data());
+  }
+
+  cudaError_t record(ChunkLane& lane, size_t samples) {
+    if (samples == lane.graph_samples) return cudaSuccess;
     Status status;
+    cudaGraph_t graph = nullptr;
+    if (lane.graph != nullptr) status << cudaGraphExecDestroy(std::exchange(lane.graph, nullptr));
+    status << cudaStreamBeginCapture(lane.stream, cudaStreamCaptureModeThreadLocal);
+    for (const Launch& launch : schedule_.launches) status << start(lane, launch, samples);
+    status << cudaStreamEndCapture(lane.stream, &graph);
+    if (status.ok()) status << cudaGraphInstantiateWithFlags(&lane.graph, graph, 0);
+    if (graph != nullptr) status << cudaGraphDestroy(graph);
+    lane.graph_samples = status.ok() ? samples : 0;
+    return status.first;
+  }
+
+  cudaError_t run_chunk(ChunkLane& lane, const void* const* inputs, void* const* outputs, size_t first, size_t count) {
+    Status status;
+    status << reserve(lane, count);
+    if (status.ok()) status << record(lane, count);
+    if (!status.ok()) return status.first;
     for (size_t i = 0; i < schedule_.inputs.size(); ++i) {
       const auto [offset, bytes] = schedule_.inputs[i];
-      const char* from = static_cast<const char*>(inputs[i]) + first * bytes;
-      status << cudaMemcpy(workspace_ + offset * count, from, count * bytes, cudaMemcpyDefault);
+      status << copy(lane, lane.workspace + offset * count, static_cast<const char*>(inputs[i]) + first * bytes,
+                     count * bytes);
     }
-    for (const Launch& launch : schedule_.launches) {
-      Call call(launch, count, constants_, workspace_, processors_);
-      status << cudaLaunchKernel(kernels_[launch.kernel], call.blocks, call.threads, call.parameters().data(),
-                                 call.shared_bytes, nullptr);
-    }
+    status << cudaGraphLaunch(lane.graph, lane.stream);
     for (size_t i = 0; i < schedule_.outputs.size(); ++i) {
       const auto [offset, bytes] = schedule_.outputs[i];
-      char* to = static_cast<char*>(outputs[i]) + first * bytes;
-      status << cudaMemcpy(to, workspace_ + offset * count, count * bytes, cudaMemcpyDefault);
+      status << copy(lane, static_cast<char*>(outputs[i]) + first * bytes, lane.workspace + offset * count,
+                     count * bytes);
     }
     return status.first;
   }
@@ -97,10 +146,10 @@ class Launcher {
   Schedule schedule_;
   std::vector<const void*> kernels_;
   Processors processors_;
+  int driver_version_ = 0;
   char* constants_ = nullptr;
-  char* workspace_ = nullptr;
-  size_t workspace_samples_ = 0;
   size_t chunk_samples_ = 0;
+  ChunkLane lanes_[kLanes];
 };
 
 }  // namespace

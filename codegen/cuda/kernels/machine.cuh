@@ -10,9 +10,9 @@
 
 // The runner finds kernels by name. An exported file keeps them to itself, so a program can hold several models.
 #ifdef __CUDACC_RTC__
-#define NPU_KERNEL(threads) extern "C" __global__ __launch_bounds__(threads)
+#define NPU_KERNEL(...) extern "C" __global__ __launch_bounds__(__VA_ARGS__)
 #else
-#define NPU_KERNEL(threads) static __global__ __launch_bounds__(threads)
+#define NPU_KERNEL(...) static __global__ __launch_bounds__(__VA_ARGS__)
 #endif
 
 namespace npu::cuda {
@@ -23,9 +23,23 @@ NPU_DEVICE U32 block_threads() { return blockDim.x; }
 NPU_DEVICE U32 thread_in_block() { return threadIdx.x; }
 NPU_DEVICE void wait_for_block() { __syncthreads(); }
 
+// From sm_90 on, a launch may start before the one before it has ended. It must call this before it touches a tensor,
+// and in turn lets the next launch start.
+NPU_DEVICE void wait_for_earlier_launches() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 NPU_DEVICE U8* shared_memory() {
   extern __shared__ __align__(128) U8 bytes[];
   return bytes;
+}
+
+// Of a number below 2^31. The compiler cannot know that it is zero, so what it is added to stays where it is written.
+NPU_DEVICE U32 unforeseen_zero(U32 number) {
+  asm volatile("" : "+r"(number));
+  return number >> 31;
 }
 
 // The `value` of the lane whose number differs from this one's in the bits of `flip`. The whole warp must call it.
@@ -45,6 +59,9 @@ NPU_DEVICE I32 multiply_add_high(I32 a, I32 b, I64 addend) {
       : "r"(a), "r"(b), "l"(addend));
   return high;
 }
+
+// a + b, clamped to [0, most]. From sm_90 on it is one instruction.
+NPU_DEVICE I32 add_and_clamp(I32 a, I32 b, I32 most) { return __viaddmin_s32_relu(a, b, most); }
 
 // scalar::f32::to_i32, which is just what this instruction does.
 NPU_DEVICE I32 round_to_i32(F32 x) { return __float2int_rn(x); }

@@ -9,10 +9,10 @@ namespace npu::cuda {
 template <MapShape kShape, typename Epilogue>
 NPU_DEVICE void map(Work work, const Epilogue& finish) {
   constexpr MapShape shape = kShape;
-  const Team thread = find_team<1>(work, shape.columns / shape.width);
-  if (thread.row >= work.samples * shape.rows) return;
-  const I32 no_cores[shape.width] = {};
-  finish(thread.row, thread.column * shape.width, no_cores);
+  for_each_piece<1>(work, work.samples * shape.rows, shape.columns / shape.width, [&](Piece piece) {
+    const I32 no_cores[shape.width] = {};
+    finish(piece.row, piece.column * shape.width, no_cores);
+  });
 }
 
 }  // namespace npu::cuda

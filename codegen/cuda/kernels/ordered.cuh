@@ -44,15 +44,12 @@ class WeightTile {
 };
 
 template <OrderedShape kShape, typename Input, typename Weight, typename Epilogue>
-NPU_DEVICE void ordered(Work work, const Input* input, const Weight* weights, I32 weight_zero, const Epilogue& finish) {
+NPU_DEVICE void sum_in_order(RowTile rows, U32 filter, const Input* input, const Weight* weights, I32 weight_zero,
+                             const Epilogue& finish) {
   constexpr OrderedShape shape = kShape;
   constexpr bool depthwise = shape.is_depthwise();
   constexpr U32 channels_read = depthwise ? shape.width : shape.step;
 
-  const Team thread = find_team<1>(work, shape.all_filters() / shape.width);
-  const RowTile rows = shape.matrices.tile(thread.row, shape.height, work.samples * shape.window.pixels());
-  if (rows.first >= rows.end) return;
-  const U32 filter = thread.column * shape.width;
   const Place to_group = step_to(shape.window, 0, filter / shape.filters * shape.group_channels());
   weights += rows.weights * shape.depth() * shape.all_filters();
 
@@ -84,6 +81,15 @@ NPU_DEVICE void ordered(Work work, const Input* input, const Weight* weights, I3
   for (U32 row = 0; row < shape.height; ++row) {
     finish(at_most_last(rows.first + row, rows.end), filter, sums[row], rows.first + row < rows.end);
   }
+}
+
+template <OrderedShape kShape, typename Input, typename Weight, typename Epilogue>
+NPU_DEVICE void ordered(Work work, const Input* input, const Weight* weights, I32 weight_zero, const Epilogue& finish) {
+  constexpr OrderedShape shape = kShape;
+  for_each_piece<1>(work, shape.grid().tiles(work.samples), shape.all_filters() / shape.width, [&](Piece piece) {
+    const RowTile rows = shape.matrices.tile(piece.row, shape.height, work.samples * shape.window.pixels());
+    sum_in_order<kShape>(rows, piece.column * shape.width, input, weights, weight_zero, finish);
+  });
 }
 
 }  // namespace npu::cuda

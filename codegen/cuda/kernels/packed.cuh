@@ -100,4 +100,12 @@ NPU_DEVICE U32 transpose(const Line (&lines)[4], U32 index) {
   return select_bytes(first, second, index % 2 == 0 ? 0x5410 : 0x7632);
 }
 
+// The same with one selection less, where the last byte does not matter.
+template <typename Line>
+NPU_DEVICE U32 transpose_three(const Line (&lines)[4], U32 index) {
+  const U32 word = index / 4;
+  const U32 first = select_bytes(lines[0].words[word], lines[1].words[word], index % 4 < 2 ? 0x5140 : 0x7362);
+  return select_bytes(first, lines[2].words[word], (4 + index % 4) << 8 | (index % 2 == 0 ? 0x10 : 0x32));
+}
+
 }  // namespace npu::cuda

@@ -36,8 +36,13 @@ class Patches {
     U32 words[kStepBytes * kQuadThreads / kTileDepth][kRows / 2][4];  // [instruction][row tile]
   };
 
-  NPU_DEVICE Patches(const Input* input, I32 zero, U32 warp_row, U32 row_count, U32 group)
-      : input_(input), zero_(zero), first_row_(warp_row + lane() / kQuadThreads), row_count_(row_count), group_(group) {
+  NPU_DEVICE Patches(const Input* input, I32 zero, U32 warp_row, U32 row_count, U32 group, U32 lane)
+      : input_(input),
+        zero_(zero),
+        first_row_(warp_row + lane / kQuadThreads),
+        row_count_(row_count),
+        group_(group),
+        member_(lane % kQuadThreads) {
     constexpr ContractionShape shape = kShape;
 #pragma unroll
     for (U32 i = 0; i < kRows; ++i) {
@@ -49,13 +54,17 @@ class Patches {
   template <Use kUse>
   NPU_DEVICE Slice load(U32 step) const {
     constexpr ContractionShape shape = kShape;
-    constexpr bool ragged = shape.depth() % (kQuadThreads * kStepBytes) != 0;
-    const U32 first_depth = (step * kQuadThreads + lane() % kQuadThreads) * kStepBytes;
+    constexpr U32 step_depth = kQuadThreads * kStepBytes;
+    constexpr bool ragged = shape.depth() < shape.steps() * step_depth;
+    constexpr bool tap_is_uniform =
+        !ragged && shape.group_channels() % step_depth == 0;  // The warp then finds it once.
+    const U32 first_depth = step * step_depth + member_ * kStepBytes;
     Slice slice = {};
 #pragma unroll
     for (U32 byte = 0; byte < kStepBytes; byte += shape.load_bytes) {
       const U32 depth = ragged && first_depth + byte >= shape.depth() ? 0 : first_depth + byte;
-      const Place to_tap = step_to(shape.window, depth / shape.group_channels(), depth % shape.group_channels());
+      const U32 tap = (tap_is_uniform ? step * step_depth : depth) / shape.group_channels();
+      const Place to_tap = step_to(shape.window, tap, depth - tap * shape.group_channels());
 #pragma unroll
       for (U32 i = 0; i < kRows; ++i) {
         const auto part = load_padded<shape.load_bytes, kUse>(input_, shape.window, corners_[i] + to_tap, zero_);
@@ -73,13 +82,13 @@ class Patches {
   template <Use kUse>
   NPU_DEVICE Operands arrange(const Slice& slice) const {
     constexpr bool moved_by_padding = kIsPadded && kUse == Use::AtOnce && kLoadBytes == kWidestAccessBytes;
-    const U32 unforeseen_zero = kLoadBytes > sizeof(U32) && !moved_by_padding ? row_count_ >> 31 : 0;
+    const U32 zero = kLoadBytes > sizeof(U32) && !moved_by_padding ? unforeseen_zero(row_count_) : 0;
     Operands operands;
 #pragma unroll
     for (U32 i = 0; i < kRows * kStepBytes / 4; ++i) {
       const U32 line = i % kRows;
       const U32 word = i / kRows;
-      operands.words[word / 2][line / 2][word % 2 * 2 + line % 2] = slice.rows[line].words[word] + unforeseen_zero;
+      operands.words[word / 2][line / 2][word % 2 * 2 + line % 2] = slice.rows[line].words[word] + zero;
     }
     return operands;
   }
@@ -101,21 +110,24 @@ class Patches {
 #pragma unroll
     for (U32 filter = 0; filter < kThreadFilters; filter += kWidth) {
       const U32 first = first_filter(warp_filter) + filter;
-      if (!exists(first)) return;
+      const U32 folded = exists(first) ? column(first) : 0;
 #pragma unroll
       for (U32 i = 0; i < kRows; ++i) {
         I32 results[kWidth];
 #pragma unroll
         for (U32 j = 0; j < kWidth; ++j) results[j] = sum(sums, i, filter + j);
-        finish(at_most_last(row(i), row_count_), column(first), results, row(i) < row_count_);
+        const U32 pixel = at_most_last(row(i), row_count_) * kFold + (kFold > 1 ? folded / kPixelFilters : 0);
+        finish(pixel, kFold > 1 ? folded % kPixelFilters : folded, results, exists(first) && row(i) < row_count_);
       }
     }
   }
 
  private:
-  static constexpr bool kIsPadded = kShape.window.rows.padded || kShape.window.columns.padded;
+  static constexpr bool kIsPadded = Window(kShape.window).padded();
   static constexpr U32 kLoadBytes = kShape.load_bytes;
   static constexpr U32 kFilters = kShape.filters;
+  static constexpr U32 kFold = kShape.fold;
+  static constexpr U32 kPixelFilters = kFilters / kFold;
   static constexpr U32 kThreadFilters = ContractionShape(kShape).thread_filters();
   static constexpr U32 kWidth = kShape.width;
 
@@ -124,13 +136,12 @@ class Patches {
     return sums[row / 2][filter / 2][row % 2 * 2 + filter % 2];
   }
 
-  static NPU_DEVICE U32 first_filter(U32 warp_filter) { return warp_filter + lane() % kQuadThreads * kThreadFilters; }
+  NPU_DEVICE U32 first_filter(U32 warp_filter) const { return warp_filter + member_ * kThreadFilters; }
   static NPU_DEVICE bool exists(U32 filter) {
     return kFilters % (kQuadThreads * kThreadFilters) == 0 || filter < kFilters;
   }
   NPU_DEVICE U32 column(U32 filter) const { return group_ * kFilters + filter; }
 
-  static NPU_DEVICE U32 lane() { return thread_in_block() % kWarpThreads; }
   NPU_DEVICE U32 row(U32 i) const { return first_row_ + i * (kTileRows / 2); }
 
   const Input* input_;
@@ -138,6 +149,7 @@ class Patches {
   U32 first_row_;
   U32 row_count_;
   U32 group_;
+  U32 member_;  // Of its quad.
   Place corners_[kRows];
 };
 

@@ -83,13 +83,10 @@ class WarpSums {
 };
 
 template <ProductShape kShape, typename Input, typename Weight, typename Epilogue>
-NPU_DEVICE void product(Work work, const Input* input, const Weight* weights, I32 input_zero, I32 weight_zero,
-                        const Epilogue& finish) {
+NPU_DEVICE void multiply_piece(Piece warp, RowTile tile, const Input* input, const Weight* weights, I32 input_zero,
+                               I32 weight_zero, const Epilogue& finish) {
   constexpr ProductShape shape = kShape;
   constexpr U32 thread_columns = kProductColumns / kQuadThreads;
-  const Team warp = find_team<kWarpThreads>(work, divide_up(shape.columns, kProductColumns));
-  const RowTile tile = shape.matrices.tile(warp.row, kTileRows, work.samples * shape.rows());
-  if (tile.first >= tile.end) return;
   const U32 quad = warp.lane / kQuadThreads;
   const U32 member = warp.lane % kQuadThreads;
   const U32 rows[] = {tile.first + quad, tile.first + quad + kTileRows / 2};
@@ -118,6 +115,17 @@ NPU_DEVICE void product(Work work, const Input* input, const Weight* weights, I3
       finish(at_most_last(rows[row], tile.end), column, results, rows[row] < tile.end);
     }
   }
+}
+
+template <ProductShape kShape, typename Input, typename Weight, typename Epilogue>
+NPU_DEVICE void product(Work work, const Input* input, const Weight* weights, I32 input_zero, I32 weight_zero,
+                        const Epilogue& finish) {
+  constexpr ProductShape shape = kShape;
+  for_each_piece<kWarpThreads>(
+      work, shape.grid().tiles(work.samples), divide_up(shape.columns, kProductColumns), [&](Piece warp) {
+        const RowTile tile = shape.matrices.tile(warp.row, kTileRows, work.samples * shape.rows());
+        multiply_piece<kShape>(warp, tile, input, weights, input_zero, weight_zero, finish);
+      });
 }
 
 }  // namespace npu::cuda

@@ -25,16 +25,13 @@ NPU_DEVICE F32 combine(Reducer reducer, F32 a, F32 b) {
 }
 
 template <ReductionShape kShape, typename Input, typename Epilogue>
-NPU_DEVICE void reduction(Work work, const Input* input, Lane<Input> neutral, const Epilogue& finish) {
+NPU_DEVICE void reduce_piece(Piece piece, U32 pixels, const Input* input, Lane<Input> neutral, const Epilogue& finish) {
   constexpr ReductionShape shape = kShape;
   constexpr Window window = shape.window;
   constexpr U32 result_count = shape.across_channels ? 1 : shape.width;
 
-  // Spare teams may not leave, because a shuffle needs the whole warp.
-  const Team team = find_team<shape.lanes>(work, window.channels / shape.width);
-  const U32 pixels = work.samples * window.pixels();
-  const U32 pixel = at_most_last(team.row, pixels);
-  const U32 channel = team.column * shape.width;
+  const U32 pixel = at_most_last(piece.row, pixels);
+  const U32 channel = piece.column * shape.width;
   const Place corner = corner_of(window, pixel);
 
   Lane<Input> results[result_count];
@@ -42,7 +39,7 @@ NPU_DEVICE void reduction(Work work, const Input* input, Lane<Input> neutral, co
   for (auto& result : results) result = neutral;
 
 #pragma unroll 4
-  for (U32 tap = team.lane; tap < window.taps(); tap += shape.lanes) {
+  for (U32 tap = piece.lane; tap < window.taps(); tap += shape.lanes) {
     const Place place = corner + step_to(window, tap, channel);
     if (!is_inside(window, place)) continue;
     const auto values = load_packed<shape.width>(input + place.element);
@@ -57,7 +54,19 @@ NPU_DEVICE void reduction(Work work, const Input* input, Lane<Input> neutral, co
 #pragma unroll
     for (auto& result : results) result = combine(shape.reducer, result, exchange(result, flip));
   }
-  if (team.lane == 0 && team.row < pixels) finish(pixel, channel, results);
+  if (piece.lane == 0 && piece.row < pixels) finish(pixel, channel, results);
+}
+
+template <ReductionShape kShape, typename Input, typename Epilogue>
+NPU_DEVICE void reduction(Work work, const Input* input, Lane<Input> neutral, const Epilogue& finish) {
+  constexpr ReductionShape shape = kShape;
+  constexpr U32 columns = shape.window.channels / shape.width;
+  constexpr U32 warp_teams = kWarpThreads / shape.lanes;
+  const U32 pixels = work.samples * shape.window.pixels();
+  // A shuffle needs the whole warp, so the last one is filled with spare pieces.
+  for_each_piece<shape.lanes>(work, divide_up(pixels * columns, warp_teams) * warp_teams, 1, [&](Piece piece) {
+    reduce_piece<kShape>({piece.row / columns, piece.row % columns, piece.lane}, pixels, input, neutral, finish);
+  });
 }
 
 }  // namespace npu::cuda

@@ -31,22 +31,15 @@ class Resident {
     return reinterpret_cast<T*>(shared_memory() + offset * samples_);
   }
 
-  // The block's threads stand in for all the smaller blocks that the step would have in a launch of its own.
   template <typename Step>
-  NPU_DEVICE void run(const Grid& grid, const Step& step) const {
-    const U32 blocks = grid.blocks(samples_);
-#pragma unroll 1
-    for (U32 block = thread_in_block() / kBlockThreads; block < blocks; block += block_threads() / kBlockThreads) {
-      step(Work{samples_, block});
-    }
+  NPU_DEVICE void run(const Step& step) const {
+    step(Work{samples_});
     wait_for_block();
   }
 
   // Copies a tensor from shared memory to the workspace, for a run that is being watched.
   NPU_DEVICE void show(U32 from, U32 to, U32 bytes) const {
-#pragma unroll 1
-    for (U32 i = thread_in_block(); i < bytes * samples_; i += block_threads())
-      global<U8>(to, bytes)[i] = shared<U8>(from)[i];
+    show_bytes(shared<U8>(from), global<U8>(to, bytes), bytes * samples_);
     wait_for_block();
   }
 

@@ -34,6 +34,7 @@ struct Window {
   U32 channels = 1;
   bool constant = false;  // Whether all samples read the same input.
 
+  NPU_SCALAR bool padded() const { return rows.padded || columns.padded; }
   NPU_SCALAR U32 taps() const { return rows.taps * columns.taps; }
   NPU_SCALAR U32 pixels() const { return images * rows.output * columns.output; }
 };
@@ -50,60 +51,99 @@ struct ContractionShape {
   U32 filters = 1;  // In one group.
   bool has_weight_zero = false;
 
+  U32 fold = 1;  // A row is this many of the operator's pixels, each with its share of `filters`; see fold.h.
+
   U32 row_tiles = 1;  // A warp computes row_tiles x column_tiles tiles.
   U32 column_tiles = 1;
   U32 step_bytes = 8;  // Of each row, what a thread takes in one step along the depth: 8 or 16.
   U32 load_bytes = 1;  // Divides `step_bytes` and a group's channels.
-  U32 width = 1;       // The results that are stored together. Divides `thread_filters()` and `filters`.
+  U32 width = 1;       // The results that are stored together. Divides `thread_filters()` and a pixel's filters.
+  U32 splits = 1;      // The warps that take turns along the depth: one, or a whole block.
+  U32 steps_in_flight = 1;
+  bool keeps_column = false;
+  bool holds_weights = false;  // Whether, in keeping its column, a warp has registers for them too.
 
   NPU_SCALAR U32 group_channels() const { return window.channels / groups; }
   NPU_SCALAR U32 depth() const { return window.taps() * group_channels(); }
-  NPU_SCALAR U32 steps() const { return divide_up(depth(), kQuadThreads * step_bytes); }
+  NPU_SCALAR U32 turns() const { return divide_up(depth(), splits * kQuadThreads * step_bytes); }
+  NPU_SCALAR U32 steps() const { return turns() * splits; }
   NPU_SCALAR U32 warp_filters() const { return column_tiles * kTileColumns; }
   NPU_SCALAR U32 thread_filters() const { return warp_filters() / kQuadThreads; }
   NPU_SCALAR U32 group_warps() const { return divide_up(filters, warp_filters()); }
   NPU_SCALAR U32 row_warps() const { return groups * group_warps(); }
-  NPU_SCALAR Grid grid() const { return {window.pixels(), row_tiles * kTileRows, I64{row_warps()} * kWarpThreads}; }
+  NPU_SCALAR Grid grid() const {
+    const U32 threads = splits * kWarpThreads;
+    const U32 sum_bytes = splits * row_tiles * kTileRows * warp_filters() * sizeof(I32);
+    return {window.pixels(), row_tiles * kTileRows, I64{row_warps()} * threads, splits > 1 ? threads : kBlockThreads,
+            splits > 1 ? sum_bytes : 0};
+  }
 };
 
-// One `wgmma` multiplies a tile of inputs in each of four warps by a strip of this many tiles of weights.
+// One `wgmma` multiplies a tile of inputs in each of four warps by 1, 2 or 4 strips of this many tiles of weights.
 inline constexpr U32 kStripTiles = 8;
 inline constexpr U32 kStripBytes = kStripTiles * kTileColumns * kTileDepth;
 inline constexpr U32 kStepInstructions = kQuadThreads * kWidestAccessBytes / kTileDepth;
-inline constexpr U32 kMostStages = 8;
+
+inline constexpr U32 kStages = 4;
+
+using StripSums = I32[1][kStripTiles][4];  // A thread's: [row tile][column tile][4].
 
 struct StagedShape {
-  ContractionShape warp;  // With one group, no weight zero point, a strip of column tiles, and steps of 16 bytes.
-  U32 strips = 1;         // Each warp computes this many, side by side.
-  U32 warps = 4;          // In a block, one below another: a multiple of four.
+  ContractionShape warp;   // With one group, no weight zero point, one row of a strip's tiles, and steps of 16 bytes.
+  U32 strips = 1;          // Each warp computes this many, side by side.
+  U32 warps = 4;           // In a block, one below another: a multiple of four.
+  U32 cluster_blocks = 1;  // These lie one below another, and each copies a part of the weights for all.
 
   NPU_SCALAR U32 row_blocks() const { return divide_up(warp.row_warps(), strips); }
   NPU_SCALAR U32 stage_bytes() const { return strips * kStepInstructions * kStripBytes; }
-  NPU_SCALAR U32 stages() const { return scalar::minimum(warp.steps(), kMostStages); }
+  NPU_SCALAR U32 tiles(U32 samples) const { return grid().tiles(samples) * row_blocks(); }
   NPU_SCALAR Grid grid() const {
     const U32 threads = warps * kWarpThreads;
     const U32 barrier_bytes = 2 * sizeof(U64);
-    return {warp.window.pixels(), warps * warp.row_tiles * kTileRows, I64{row_blocks()} * threads, threads,
-            stages() * (stage_bytes() + barrier_bytes)};
+    return {.rows_per_sample = warp.window.pixels(),
+            .rows_per_tile = cluster_blocks * warps * kTileRows,
+            .threads = I64{row_blocks()} * cluster_blocks * threads,
+            .block_threads = threads,
+            .shared_bytes = kStages * (stage_bytes() + barrier_bytes),
+            .lasting_blocks = strips > 2 ? 1 : 4 - strips,  // As many as have registers for their sums.
+            .cluster_blocks = cluster_blocks};
   }
 };
 
 // One dot-product instruction takes this many taps.
 inline constexpr U32 kWordTaps = 4;
 
+// Enough for a strip of 7 x 7 windows. Unrolled, the choice of the pixels that read each line costs nothing.
+inline constexpr U32 kMostUnrolledWords = 32;
+
 struct DepthwiseShape {
   Window window;
   U32 multiplier = 1;  // Filters for each channel.
   bool has_weight_zero = false;
+  U32 bands = 1;  // In a pair, an image is cut into this many, and each passes for a sample.
 
   U32 height = 1;  // A thread computes `height` pixels, one above another, of `width` filters.
   U32 width = 1;
+  bool keeps_column = false;
 
   NPU_SCALAR U32 filters() const { return window.channels * multiplier; }
   NPU_SCALAR U32 tap_words() const { return divide_up(window.columns.taps, kWordTaps); }
-  NPU_SCALAR U32 image_strips() const { return divide_up(window.rows.output, height); }
-  NPU_SCALAR U32 strips() const { return window.images * image_strips() * window.columns.output; }
+  NPU_SCALAR U32 lines() const {
+    return (height - 1) * window.rows.stride + window.rows.taps;
+  }  // Of input, in a strip.
+  NPU_SCALAR U32 words() const { return lines() * tap_words(); }
+  NPU_SCALAR U32 band_lines() const { return window.rows.output / bands; }
+  NPU_SCALAR U32 band_strips() const { return divide_up(band_lines(), height); }
+  NPU_SCALAR U32 strips() const { return window.images * band_strips() * window.columns.output; }
   NPU_SCALAR Grid grid() const { return {strips(), 1, filters() / width}; }
+};
+
+struct PairShape {
+  U32 bands = 1;  // In one sample.
+  U32 band_bytes = 1;
+  U32 threads = kBlockThreads;  // For each band.
+
+  NPU_SCALAR Grid grid() const { return {bands, 1, threads, threads, band_bytes}; }
 };
 
 // The rows that one team computes: from `first`, and none from `end` on.
@@ -125,7 +165,7 @@ struct Matrices {
     if (count == 0) return {index * height, all_rows, 0};
     const U32 matrix = index / divide_up(rows, height);
     const U32 first = matrix * rows + index % divide_up(rows, height) * height;
-    return {first, first < all_rows ? (matrix + 1) * rows : 0, constant_weights ? matrix % count : matrix};
+    return {first, (matrix + 1) * rows, constant_weights ? matrix % count : matrix};
   }
 };
 

@@ -1,30 +1,52 @@
-// Divides the threads of a step into teams, each of which does one piece of work.
+// Divides the threads of a step into teams, and its output into pieces, and has each piece done by one team.
 #pragma once
 
 #include "codegen/cuda/kernels/machine.cuh"
 
 namespace npu::cuda {
 
-// One block's share of a step. Where the step has a kernel to itself, these are the launch's own numbers.
+// One block's part in a step. A launch has a team for every piece, but the teams of a lone block must go round.
 struct Work {
   U32 samples;
-  U32 block;
+  U32 block = 0;
+  bool goes_round = true;
+  U32 first_sample = 0;  // Only the two steps of a pair start anywhere else.
 };
 
-// Teams are counted along the columns first, so that neighbours touch neighbouring memory.
-struct Team {
+// Pieces are counted along the columns first, so that neighbouring teams touch neighbouring memory.
+struct Piece {
   U32 row;
   U32 column;
   U32 lane;  // This thread's number in the team.
 };
 
-template <U32 kThreads>
-NPU_DEVICE Team find_team(Work work, U32 teams_per_row) {
-  const U32 index = work.block * (kBlockThreads / kThreads) + thread_in_block() % kBlockThreads / kThreads;
-  return {index / teams_per_row, index % teams_per_row, thread_in_block() % kThreads};
+// In going round, a team that `kKeepsColumn` meets the same weights and rescales in each piece, so the compiler can
+// load them once and hold them. The price is that a few teams are idle, unless each column has equally many.
+template <U32 kThreads, bool kKeepsColumn = false, typename Body>
+NPU_DEVICE void for_each_piece(Work work, U32 rows, U32 columns, const Body& body) {
+  // Left to itself, the compiler would fill the registers with what other pieces and other steps could use.
+  const auto thread = [&](U32 turn) { return thread_in_block() + (work.goes_round ? unforeseen_zero(turn) : 0); };
+  const U32 teams = block_threads() / kThreads;
+  const U32 rows_at_once = kKeepsColumn ? scalar::clamp(teams / columns, 1, rows) : rows;
+#pragma unroll 1
+  for (U32 i = work.block * teams + thread(rows) / kThreads; i < rows_at_once * columns; i += teams) {
+    Piece piece = {i / columns, i % columns, thread(i) % kThreads};
+#pragma unroll 1
+    do {
+      body(piece);
+      piece.row += rows_at_once;
+    } while (kKeepsColumn && piece.row < rows);
+    if (!work.goes_round) return;
+  }
 }
 
 // Work that reaches past the last of `count` rows reads that row again, which needs no branch.
 NPU_DEVICE U32 at_most_last(U32 row, U32 count) { return row < count ? row : count - 1; }
+
+// Copies from shared memory to the workspace, with the whole block, for a watched run.
+NPU_DEVICE void show_bytes(const U8* from, U8* to, U32 count) {
+#pragma unroll 1
+  for (U32 i = thread_in_block(); i < count; i += block_threads()) to[i] = from[i];
+}
 
 }  // namespace npu::cuda

@@ -7,6 +7,11 @@
 
 namespace npu::cuda {
 
+struct Zeros {
+  I32 input;
+  I32 weights;
+};
+
 // A position in the input, or a distance between two. It may lie outside, where the numbers wrap around.
 struct Place {
   U32 y;

@@ -20,8 +20,8 @@ GpuFacts find_usable_gpu() {
     fail("{} is sm_{}, and sm_{} or later is needed", gpu.name, gpu.architecture, cuda::kOldestArchitecture);
   }
   if (!nvrtc_supports(gpu.architecture)) fail("{} is sm_{}, which needs a newer NVRTC", gpu.name, gpu.architecture);
-  if (gpu.driver_major_version < nvrtc_version) {
-    fail("the driver is for CUDA {}, and cannot run code from NVRTC {}", gpu.driver_major_version, nvrtc_version);
+  if (const int driver_version = gpu.driver_version / 1000; driver_version < nvrtc_version) {
+    fail("the driver is for CUDA {}, and cannot run code from NVRTC {}", driver_version, nvrtc_version);
   }
   return gpu;
 }

@@ -21,6 +21,21 @@ struct Driver {
   }
 };
 
+// CUlaunchAttribute, for a value that is one int, and CUlaunchConfig.
+struct LaunchAttribute {
+  int id = 0;
+  alignas(8) std::array<int, 16> value{};
+};
+
+struct LaunchConfig {
+  std::array<unsigned, 3> blocks;
+  std::array<unsigned, 3> threads;
+  unsigned shared_bytes;
+  void* stream;
+  const LaunchAttribute* attributes;
+  unsigned attribute_count;
+};
+
 // As cuda.h declares them, with `void*` for each handle and each device address.
 template <typename... Parameters>
 using Call = Function<Driver, Parameters...>;
@@ -37,8 +52,8 @@ constexpr Call<void*> cuCtxSetCurrent{"cuCtxSetCurrent"};
 constexpr Call<size_t*, size_t*> cuMemGetInfo{"cuMemGetInfo_v2"};
 constexpr Call<void**, size_t> cuMemAlloc{"cuMemAlloc_v2"};
 constexpr Call<void*> cuMemFree{"cuMemFree_v2"};
-constexpr Call<void**, size_t> cuMemAllocHost{"cuMemAllocHost_v2"};
-constexpr Call<void*> cuMemFreeHost{"cuMemFreeHost"};
+constexpr Call<void*, size_t, unsigned> cuMemHostRegister{"cuMemHostRegister_v2"};
+constexpr Call<void*> cuMemHostUnregister{"cuMemHostUnregister"};
 constexpr Call<void*, const void*, size_t, void*> cuMemcpyAsync{"cuMemcpyAsync"};
 
 constexpr Call<void**, const void*> cuModuleLoadData{"cuModuleLoadData"};
@@ -47,12 +62,12 @@ constexpr Call<void**, void*, const char*> cuModuleGetFunction{"cuModuleGetFunct
 constexpr Call<int*, int, void*> cuFuncGetAttribute{"cuFuncGetAttribute"};
 constexpr Call<int*, void*, int, size_t> cuOccupancyMaxActiveBlocks{"cuOccupancyMaxActiveBlocksPerMultiprocessor"};
 constexpr Call<void*, int, int> cuFuncSetAttribute{"cuFuncSetAttribute"};
-constexpr Call<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*, void**, void**>
-    cuLaunchKernel{"cuLaunchKernel"};
+constexpr Call<const LaunchConfig*, void*, void**, void**> cuLaunchKernelEx{"cuLaunchKernelEx"};
 
 constexpr Call<void**, unsigned> cuStreamCreate{"cuStreamCreate"};
 constexpr Call<void*> cuStreamDestroy{"cuStreamDestroy_v2"};
 constexpr Call<void*> cuStreamSynchronize{"cuStreamSynchronize"};
+constexpr Call<void*, void*, unsigned> cuStreamWaitEvent{"cuStreamWaitEvent"};
 constexpr Call<void*, int> cuStreamBeginCapture{"cuStreamBeginCapture_v2"};
 constexpr Call<void*, void**> cuStreamEndCapture{"cuStreamEndCapture"};
 constexpr Call<void*> cuGraphDestroy{"cuGraphDestroy"};
@@ -63,6 +78,7 @@ constexpr Call<void*, void*> cuGraphLaunch{"cuGraphLaunch"};
 constexpr Call<void**, unsigned> cuEventCreate{"cuEventCreate"};
 constexpr Call<void*> cuEventDestroy{"cuEventDestroy_v2"};
 constexpr Call<void*, void*, unsigned> cuEventRecordWithFlags{"cuEventRecordWithFlags"};
+constexpr Call<void*> cuEventSynchronize{"cuEventSynchronize"};
 constexpr Call<float*, void*, void*> cuEventElapsedTime{"cuEventElapsedTime"};
 
 constexpr int kMultiprocessors = 16;
@@ -73,6 +89,7 @@ constexpr int kCapabilityMinor = 76;
 constexpr int kMostSharedBytes = 97;
 constexpr int kKernelRegisters = 4;
 constexpr int kKernelSharedBytes = 8;
+constexpr int kProgrammaticSerialization = 6;
 constexpr unsigned kIndependentStream = 1;
 constexpr int kCaptureThisThread = 1;
 constexpr unsigned kEventSeenOutsideGraph = 1;
@@ -108,7 +125,7 @@ GpuFacts find_gpu() {
   cuDeviceTotalMem(&memory_bytes, device);
   return {.name = name.data(),
           .architecture = attribute(kCapabilityMajor) * 10 + attribute(kCapabilityMinor),
-          .driver_major_version = driver_version / 1000,
+          .driver_version = driver_version,
           .processors = {static_cast<uint32_t>(attribute(kMultiprocessors)),
                          static_cast<uint32_t>(attribute(kMostSharedBytes))},
           .threads_per_processor = attribute(kThreadsPerProcessor),
@@ -141,7 +158,14 @@ int64_t free_gpu_bytes() {
 
 // The driver refuses to allocate nothing.
 Handle allocate_on_gpu(int64_t bytes) { return make(cuMemAlloc, cuMemFree, std::max<int64_t>(bytes, 1)); }
-Handle allocate_pinned(int64_t bytes) { return make(cuMemAllocHost, cuMemFreeHost, bytes); }
+
+Handle pin(ByteSpan memory) {
+  void* start = const_cast<uint8_t*>(memory.data());
+  if (memory.empty()) return {nullptr, nullptr};
+  cuMemHostRegister(start, memory.size(), 0);
+  return {start, cuMemHostUnregister.address()};
+}
+
 Handle load_module(ByteSpan cubin) { return make(cuModuleLoadData, cuModuleUnload, cubin.data()); }
 
 void* find_kernel(const Handle& module, const std::string& name, uint32_t shared_bytes) {
@@ -163,36 +187,38 @@ int threads_that_fit(void* kernel, const cuda::Call& call) {
   return blocks * call.threads;
 }
 
-Stream::Stream()
-    : stream_(make(cuStreamCreate, cuStreamDestroy, kIndependentStream)),
-      started_(make(cuEventCreate, cuEventDestroy, 0)),
-      finished_(make(cuEventCreate, cuEventDestroy, 0)) {}
+Event::Event() : event_(make(cuEventCreate, cuEventDestroy, 0)) {}
+void Event::wait() const { cuEventSynchronize(get()); }
+
+Stream::Stream() : stream_(make(cuStreamCreate, cuStreamDestroy, kIndependentStream)) {}
 
 void Stream::copy(void* to, const void* from, int64_t bytes) {
-  if (bytes > 0) cuMemcpyAsync(to, from, bytes, stream_.get());
+  if (bytes > 0) cuMemcpyAsync(to, from, bytes, get());
 }
 
 void Stream::launch(void* kernel, cuda::Call call) {
-  cuLaunchKernel(kernel, call.blocks, 1, 1, call.threads, 1, 1, call.shared_bytes, stream_.get(),
-                 call.parameters().data(), nullptr);
+  const LaunchAttribute early = {kProgrammaticSerialization, {call.starts_early ? 1 : 0}};
+  const LaunchConfig config = {{call.blocks, 1, 1}, {call.threads, 1, 1}, call.shared_bytes, get(), &early, 1};
+  cuLaunchKernelEx(&config, kernel, call.parameters().data(), nullptr);
 }
 
-void Stream::wait() { cuStreamSynchronize(stream_.get()); }
+void Stream::replay(const Recording& recording) { cuGraphLaunch(recording.get(), get()); }
+void Stream::mark(const Event& event) { cuEventRecordWithFlags(event.get(), get(), 0); }
+void Stream::follow(const Event& event) { cuStreamWaitEvent(get(), event.get(), 0); }
+void Stream::wait() { cuStreamSynchronize(get()); }
 
 // The events are part of the graph, so the time between them holds no wait for the host.
-Handle Stream::record(const std::function<void()>& launches) {
-  cuStreamBeginCapture(stream_.get(), kCaptureThisThread);
-  cuEventRecordWithFlags(started_.get(), stream_.get(), kEventSeenOutsideGraph);
+Recording::Recording(Stream& stream, const std::function<void()>& launches) {
+  cuStreamBeginCapture(stream.get(), kCaptureThisThread);
+  cuEventRecordWithFlags(started_.get(), stream.get(), kEventSeenOutsideGraph);
   launches();
-  cuEventRecordWithFlags(finished_.get(), stream_.get(), kEventSeenOutsideGraph);
-  const Handle graph = make([&](void** made) { cuStreamEndCapture(stream_.get(), made); }, cuGraphDestroy);
-  return make(cuGraphInstantiate, cuGraphExecDestroy, graph.get(), 0);
+  cuEventRecordWithFlags(finished_.get(), stream.get(), kEventSeenOutsideGraph);
+  const Handle graph = make([&](void** made) { cuStreamEndCapture(stream.get(), made); }, cuGraphDestroy);
+  graph_ = make(cuGraphInstantiate, cuGraphExecDestroy, graph.get(), 0);
 }
 
-double Stream::replay(const Handle& graph) {
+double Recording::seconds() const {
   float milliseconds = 0;
-  cuGraphLaunch(graph.get(), stream_.get());
-  wait();
   cuEventElapsedTime(&milliseconds, started_.get(), finished_.get());
   return milliseconds / 1000.0;
 }

@@ -9,9 +9,11 @@ namespace npu::runtime {
 
 class LoadedProgram {
  public:
-  LoadedProgram(const cuda::Program& program, const GpuFacts& gpu);
+  LoadedProgram(cuda::Program program, const GpuFacts& gpu);
 
-  void reset(Stream& stream, const cuda::Schedule& schedule, const Handle& workspace) const;
+  const cuda::Program& program() const { return program_; }
+
+  void reset(Stream& stream, const Handle& workspace) const;
   void start(Stream& stream, const cuda::Launch& launch, const Handle& workspace, int64_t samples) const;
 
   // Runs the launch, and fills in all but the name and the bandwidth.
@@ -20,6 +22,7 @@ class LoadedProgram {
  private:
   cuda::Call call(const cuda::Launch& launch, const Handle& workspace, int64_t samples) const;
 
+  cuda::Program program_;
   GpuFacts gpu_;
   Handle constants_;
   std::vector<Handle> modules_;

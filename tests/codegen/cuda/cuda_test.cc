@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Program.h>
 
 #include "codegen/cuda/export.h"
@@ -10,6 +11,7 @@
 #include "codegen/passes/optimize.h"
 #include "codegen/reference/interpreter.h"
 #include "runtime/check/inputs.h"
+#include "runtime/host/cuda/compile.h"
 #include "runtime/host/cuda/nvrtc.h"
 #include "runtime/host/runner.h"
 #include "tests/codegen/case_maker.h"
@@ -25,6 +27,10 @@
 namespace npu::testing {
 namespace {
 
+// The first has the smallest tiles, and the second the largest.
+constexpr cuda::Workload kOneSample;
+constexpr cuda::Workload kManySamples = {.samples = 1 << 20};
+
 [[noreturn]] void skip_suite(std::string_view reason) {
   std::cout << "skipped: " << reason << '\n';
   std::exit(77);
@@ -38,9 +44,10 @@ std::unique_ptr<runtime::Runner> compile(const ir::Graph& graph, bool fuses = tr
   }
 }
 
-std::unique_ptr<runtime::Runner> compile_to_run(const ir::Graph& graph, bool fuses = true) {
+std::unique_ptr<runtime::Runner> compile_to_run(const ir::Graph& graph, bool fuses = true, int64_t tuned_samples = 1) {
   std::unique_ptr<runtime::Runner> runner = compile(graph, fuses);
   if (runner->obstacle()) skip_suite(*runner->obstacle());
+  runner->prepare_for({.samples = tuned_samples}, {});
   return runner;
 }
 
@@ -54,6 +61,7 @@ Case merged_sweep(const std::string& name) { return merge(sweep(name, 1 + doctes
 
 void check_run(runtime::Runner& runner, const Case& test) {
   Batch outputs = make_outputs(test.graph.ports(test.graph.outputs), test.inputs);
+  const std::shared_ptr<void> pinned = runner.prepare_for(test.inputs, outputs);
   runner.run(test.inputs, outputs);
   CHECK(difference_from_reference(test, outputs) == "");
 }
@@ -93,6 +101,11 @@ Case wide_rows(int64_t length) {
   return std::move(make).finish();
 }
 
+void check_compiles(const cuda::Program& program) {
+  compile(wide_rows(1).graph);
+  CHECK(error_of([&] { runtime::compile_kernels(program.kernels, cuda::kHopper); }) == "");
+}
+
 // Sample by sample, so that state must last between calls; and then, after a reset, all at once.
 void check_exported(const SharedLibrary& library, void* model, const Case& test) {
   for (const int64_t samples : {int64_t{1}, test.inputs.samples}) {
@@ -113,14 +126,33 @@ void check_exported(const SharedLibrary& library, void* model, const Case& test)
 TEST_SUITE("host") {
   TEST_CASE("the kernels match the reference on a simulated GPU, around every tile") {
     const Case test = with_random_samples(tile_cases(), 3);
-    check_simulated(cuda::generate_launches(test.graph, cuda::kHopper), test);
-    check_simulated(cuda::generate_resident(test.graph), test);
+    check_simulated(cuda::generate_launches(test.graph, kOneSample), test);
+    check_simulated(cuda::generate_launches(test.graph, kManySamples), test);
+    check_simulated(cuda::generate_resident(test.graph, kManySamples), test);
+  }
+
+  TEST_CASE("the largest blocks share their weights in a cluster, and take one tile after another") {
+    const Case test = with_random_samples(large_product(), 1);
+    const cuda::Program program = cuda::generate(test.graph, kManySamples);
+    CHECK(program.schedule.launches.front().grid.cluster_blocks == 2);
+    check_simulated(program, test);
+  }
+
+  TEST_CASE("a depthwise convolution and the pointwise one after it are one launch, which shows both") {
+    const Case test = with_random_samples(separable_cases(), 3);
+    const cuda::Program program = cuda::generate_paired(test.graph, {.processors = {.count = 2}, .samples = 1});
+    CHECK(2 * program.schedule.launches.size() == test.graph.operators.size());
+    check_simulated(program, test);
+    check_watched(test.graph, test.inputs, [&](Batch& outputs, const runtime::Watcher& watcher) {
+      simulate_cuda(program, test.inputs, outputs, watcher);
+    });
   }
 
   TEST_CASE("the kernels match the reference on a simulated GPU, in the sweeps") {
-    for (const std::string& name : sweep_names()) {
+    for (const auto [index, name] : llvm::enumerate(sweep_names())) {
       const Case all = merged_sweep(name);
-      check_simulated(cuda::generate(optimize(all.graph), cuda::kHopper), all);
+      const bool is_even = (index + doctest::getContextOptions()->rand_seed) % 2 == 0;
+      check_simulated(cuda::generate(optimize(all.graph), is_even ? kManySamples : kOneSample), all);
     }
   }
 
@@ -128,7 +160,7 @@ TEST_SUITE("host") {
     const Case test = with_random_samples(sweep("softmax").front(), 3);
     const ir::Graph graph = optimize(test.graph);
     for (const cuda::Program& program :
-         {cuda::generate_launches(graph, cuda::kHopper), cuda::generate_resident(graph)}) {
+         {cuda::generate_launches(graph, kOneSample), cuda::generate_resident(graph, kOneSample)}) {
       check_watched(graph, test.inputs, [&](Batch& outputs, const runtime::Watcher& watcher) {
         simulate_cuda(program, test.inputs, outputs, watcher);
       });
@@ -137,7 +169,7 @@ TEST_SUITE("host") {
 
   TEST_CASE("a large batch runs with two blocks to a multiprocessor") {
     const Case test = with_random_samples(sweep("softmax").front(), 11);
-    check_simulated(cuda::generate_resident(optimize(test.graph)), test);
+    check_simulated(cuda::generate_resident(optimize(test.graph), kManySamples), test);
   }
 
   TEST_CASE("the quick rescales equal the one that defines them") {
@@ -152,6 +184,7 @@ TEST_SUITE("host") {
         const int32_t multiplier = value({0, scalar::kMax});
         const int32_t expected = scalar::rescale(x, multiplier, shift);
         differences += cuda::rescale_any(x, multiplier, shift) != expected;
+        differences += x < scalar::kMax && cuda::rescale_by_half(x) != scalar::rescale(x, 1 << 30, 0);
         if (shift >= 0) continue;
         const int32_t zero = shift < -21 ? 0 : value({-255, 255});
         differences +=
@@ -173,8 +206,8 @@ TEST_SUITE("host") {
         weights.constant = std::make_shared<Bytes>(weights.constant->rbegin(), weights.constant->rend());
       }
     }
-    const cuda::Program one = cuda::generate_launches(optimize(twins[0].graph), cuda::kHopper);
-    const cuda::Program both = cuda::generate_launches(optimize(merge(twins).graph), cuda::kHopper);
+    const cuda::Program one = cuda::generate_launches(optimize(twins[0].graph), kOneSample);
+    const cuda::Program both = cuda::generate_launches(optimize(merge(twins).graph), kOneSample);
     CHECK(both.schedule.launches.size() == 2 * one.schedule.launches.size());
     CHECK(both.kernels.size() == one.kernels.size());
     CHECK(both.schedule.launches[0].arguments.size() == one.schedule.launches[0].arguments.size() + 1);
@@ -186,13 +219,16 @@ TEST_SUITE("nvrtc") {
     std::vector<Case> cases = {tile_cases(), merge(sweep("opcodes")), merge(sweep("i64_opcodes")),
                                merge(sweep("f32_opcodes"))};
     for (const std::string& name : sweep_names()) cases.push_back(sweep(name).back());
-    CHECK(error_of([&] { compile(optimize(merge(cases).graph)); }) == "");
+    cases.push_back(separable_cases());
+    check_compiles(cuda::generate(optimize(merge(cases).graph), kManySamples));
+    check_compiles(cuda::generate_launches(tile_cases().graph, kOneSample));
   }
 
   TEST_CASE("a small network compiles to one kernel") {
     const ir::Graph graph = optimize(sweep("networks").front().graph);
-    CHECK(cuda::generate(graph, cuda::kHopper).schedule.launches.size() == 1);
-    CHECK(error_of([&] { compile(graph); }) == "");
+    const cuda::Program program = cuda::generate(graph, kOneSample);
+    CHECK(program.schedule.launches.size() == 1);
+    check_compiles(program);
   }
 
   TEST_CASE("a convolution uses the int8 tensor cores and 16-byte accesses, from sm_80 on") {
@@ -200,8 +236,8 @@ TEST_SUITE("nvrtc") {
     graph.outputs.resize(1);
     graph = optimize(graph);
     compile(graph);
-    const std::string ptx =
-        runtime::compile_ptx(cuda::kernel_library() + cuda::generate(graph, 80).kernels[0].source, 80);
+    const std::string ptx = runtime::compile_ptx(
+        cuda::kernel_library() + cuda::generate(graph, {.architecture = 80, .samples = 1 << 10}).kernels[0].source, 80);
     CHECK_CONTAINS(ptx, "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32");
     CHECK_CONTAINS(ptx, "ld.global.nc.v4");
     CHECK_CONTAINS(ptx, "st.global.v4");
@@ -210,7 +246,7 @@ TEST_SUITE("nvrtc") {
 
   TEST_CASE("a deep convolution uses wgmma and bulk copies on Hopper") {
     compile(wide_rows(1).graph);
-    const std::vector<cuda::Kernel> kernels = cuda::generate_launches(tile_cases().graph, cuda::kHopper).kernels;
+    const std::vector<cuda::Kernel> kernels = cuda::generate_launches(tile_cases().graph, kManySamples).kernels;
     const auto staged =
         std::ranges::find_if(kernels, [](const cuda::Kernel& each) { return each.name.starts_with("run_staged"); });
     REQUIRE(staged != kernels.end());
@@ -234,15 +270,19 @@ TEST_SUITE("nvcc") {
     if (!nvcc) nvcc = llvm::sys::findProgramByName("nvcc", {"/usr/local/cuda/bin"});
     if (!nvcc) skip_suite("nvcc is not installed");
     const bool has_gpu = !compile(wide_rows(1).graph)->obstacle();
-    for (const Case& test : {merge(sweep("hostile_names")), sweep("states").back()}) {
-      const ir::Graph graph = optimize(test.graph);
-      const SharedLibrary library(cuda::export_model(graph, "my-model").source, "cu",
-                                  {*nvcc, "-arch=sm_80", "-Xcompiler=-fPIC", "-Werror=all-warnings"});
+    const auto check = [&](const Case& test, const cuda::Workload& workload, const std::string& option, bool can_run) {
+      const SharedLibrary library(cuda::export_model(optimize(test.graph), "my-model", workload).source, "cu",
+                                  {*nvcc, option, "-Xcompiler=-fPIC", "-Werror=all-warnings"});
       void* model = nullptr;
-      CHECK((library.find<int(void**)>("my_model_create")(&model) == 0) == has_gpu);
-      if (has_gpu) check_exported(library, model, test);
+      CHECK((library.find<int(void**)>("my_model_create")(&model) == 0) == can_run);
+      if (can_run) check_exported(library, model, test);
       library.find<void(void*)>("my_model_destroy")(model);
-    }
+    };
+    check(sweep("states").back(), {.architecture = 80}, "-arch=sm_80", has_gpu);
+
+    const Case large = merge(std::vector{merge(sweep("hostile_names")), large_product()});
+    check(with_random_samples(large, 3), kManySamples, "-gencode=arch=compute_90a,code=sm_90a",
+          has_gpu && runtime::find_gpu().architecture == cuda::kHopper);
   }
 }
 
@@ -251,7 +291,7 @@ TEST_SUITE("gpu") {
     constexpr int64_t kLength = 1 << 20;
     const ir::Graph graph = wide_rows(kLength).graph;
     const Batch inputs = with_random_samples(wide_rows(kLength), 600).inputs;
-    REQUIRE(2 * cuda::generate(graph, cuda::kHopper).schedule.max_samples < inputs.samples);
+    REQUIRE(2 * cuda::generate(graph, kOneSample).schedule.max_samples < inputs.samples);
     Batch outputs = make_outputs(graph.ports(graph.outputs), inputs);
     compile_to_run(graph)->run(inputs, outputs);
     for (int64_t i = 0; i < inputs.samples; ++i) {
@@ -263,12 +303,22 @@ TEST_SUITE("gpu") {
     const Case test = tile_cases();
     REQUIRE(cuda::is_small(test.graph));
     for (const bool fuses : {false, true}) {
-      const auto runner = compile_to_run(test.graph, fuses);
-      for (const int64_t samples : {1, 3, 0, 67, 3}) check_run(*runner, with_random_samples(test, samples));
+      for (const int64_t tuned_samples : {1, 4096}) {
+        const auto runner = compile_to_run(test.graph, fuses, tuned_samples);
+        for (const int64_t samples : {1, 3, 0, 67, 3}) check_run(*runner, with_random_samples(test, samples));
+      }
     }
   }
 
-  TEST_CASE("inputs and outputs that fill several pinned buffers and several chunks arrive whole") {
+  TEST_CASE("pairs of depthwise and pointwise convolutions match") {
+    // The long rows keep it from being one kernel.
+    const Case test = with_random_samples(merge(std::vector{separable_cases(), wide_rows(1 << 18)}), 5);
+    const auto runner = compile_to_run(test.graph, /*fuses=*/true, /*tuned_samples=*/128);
+    CHECK(runner->profile(test.inputs).size() < test.graph.operators.size());
+    check_run(*runner, test);
+  }
+
+  TEST_CASE("inputs and outputs that are not pinned and fill several chunks arrive whole") {
     CaseMaker make{"large", 0, Random(1)};
     ir::Operator op{.sources = {"copy"}, .shape = {1000003}};
     op.sides = {{make.input({ElementType::I8, op.shape}), op.shape}};
@@ -282,8 +332,8 @@ TEST_SUITE("gpu") {
   }
 
   TEST_CASE("a product that is deep and wide enough for the largest blocks matches") {
-    const Case test = with_random_samples(large_product(), 3);
-    check_run(*compile_to_run(test.graph), test);
+    const Case test = with_random_samples(large_product(), 90);
+    check_run(*compile_to_run(test.graph, /*fuses=*/true, /*tuned_samples=*/4096), test);
   }
 
   TEST_CASE("a profile has a line for each launch") {
@@ -321,7 +371,8 @@ TEST_SUITE("gpu") {
     std::vector<Case> sweeps;
     for (const std::string& name : sweep_names()) sweeps.push_back(merged_sweep(name));
     const Case all = merge(sweeps);
-    check_run(*compile_to_run(optimize(all.graph)), all);
+    for (const int64_t tuned_samples : {1, 4096})
+      check_run(*compile_to_run(optimize(all.graph), /*fuses=*/true, tuned_samples), all);
   }
 }
 

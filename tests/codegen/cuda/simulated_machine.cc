@@ -30,18 +30,20 @@ struct Thread {
 };
 
 struct Barrier {
-  U16 arrivals;
-  U16 arrived;
-  U32 round;
+  U8 arrivals;
+  U8 arrived;
+  U16 round;
+  I32 bytes_to_come;
 };
 
+// Or a whole cluster, whose threads and shared memories lie end to end.
 struct Block {
   KernelCall call;
   U32 index;
   U32 running;  // Which thread.
   Bytes shared;
   ucontext_t scheduler;
-  Thread threads[kResidentThreads];
+  Thread threads[2 * kResidentThreads];
 };
 
 Block block;
@@ -97,9 +99,9 @@ void run_warp(U32 first) {
 }
 
 void run_block() {
-  const std::span threads(block.threads, block.call.threads);
+  const std::span threads(block.threads, block.call.threads * block.call.cluster_blocks);
   std::ranges::for_each(threads, start);
-  block.shared.assign(block.call.shared_bytes, 0x5a);
+  block.shared.assign(size_t{block.call.shared_bytes} * block.call.cluster_blocks, 0x5a);
   for (;;) {
     for (U32 first = 0; first < threads.size(); first += kWarpThreads) run_warp(first);
     const auto count = [&](Thread::State state) { return std::ranges::count(threads, state, &Thread::state); };
@@ -108,6 +110,21 @@ void run_block() {
     ensure(held == Thread::State::Polling || count(held) == std::ssize(threads));
     for (Thread& thread : threads) thread.state = thread.state == held ? Thread::State::Running : thread.state;
   }
+}
+
+// The same place in the shared memory of another of the cluster's blocks.
+template <typename T>
+T* in_block(T* place, U32 other) {
+  const ptrdiff_t offset = reinterpret_cast<U8*>(place) - shared_memory();
+  return reinterpret_cast<T*>(&block.shared[size_t{other} * block.call.shared_bytes + offset]);
+}
+
+void advance(U64* barrier, U8 arrivals, I32 bytes) {
+  auto state = std::bit_cast<Barrier>(*barrier);
+  state.arrived += arrivals;
+  state.bytes_to_come += bytes;
+  if (state.arrived == state.arrivals && state.bytes_to_come == 0) state = {state.arrivals, 0, ++state.round};
+  *barrier = std::bit_cast<U64>(state);
 }
 
 I32 byte_of(ByteType type, U32 word, U32 index) {
@@ -124,16 +141,23 @@ I32 add_products(ByteType a_type, U32 a, ByteType b_type, U32 b, U32 sum) {
 
 void launch(const KernelCall& call) {
   block.call = call;
-  for (block.index = 0; block.index < call.blocks; ++block.index) run_block();
+  for (block.index = 0; block.index < call.blocks; block.index += call.cluster_blocks) run_block();
 }
 
-U32 block_index() { return block.index; }
+U32 block_index() { return block.index + block.running / block.call.threads; }
 U32 block_count() { return block.call.blocks; }
 U32 block_threads() { return block.call.threads; }
-U32 thread_in_block() { return block.running; }
-U8* shared_memory() { return block.shared.data(); }
+U32 thread_in_block() { return block.running % block.call.threads; }
+U8* shared_memory() {
+  return block.shared.data() + size_t{block.running / block.call.threads} * block.call.shared_bytes;
+}
 
 void wait_for_block() {
+  ensure(block.call.cluster_blocks == 1);
+  wait_for_cluster();
+}
+
+void wait_for_cluster() {
   self().state = Thread::State::Waiting;
   yield();
 }
@@ -171,22 +195,22 @@ void multiply_tile(ByteType input_type, ByteType weight_type, const U32 (&inputs
   }
 }
 
-void start_barrier(U64* barrier, U32 arrivals) { *barrier = std::bit_cast<U64>(Barrier{static_cast<U16>(arrivals)}); }
+void start_barrier(U64* barrier, U32 arrivals) { *barrier = std::bit_cast<U64>(Barrier{static_cast<U8>(arrivals)}); }
 
-void arrive(U64* barrier) {
-  auto state = std::bit_cast<Barrier>(*barrier);
-  if (++state.arrived == state.arrivals) state = {state.arrivals, 0, state.round + 1};
-  *barrier = std::bit_cast<U64>(state);
-}
+void arrive(U64* barrier) { advance(barrier, 1, 0); }
+void arrive_in_block(U64* barrier, U32 other) { arrive(in_block(barrier, other)); }
+void arrive_with_bytes(U64* barrier, U32 bytes) { advance(barrier, 1, static_cast<I32>(bytes)); }
 
 void wait_for_round(U64* barrier, U32 round) {
   while (std::bit_cast<Barrier>(*barrier).round == round) poll();
   ensure(std::bit_cast<Barrier>(*barrier).round == round + 1);
 }
 
-void start_bulk_copy(void* to, const void* from, U32 bytes, U64* barrier) {
-  std::memcpy(to, from, bytes);
-  arrive(barrier);
+void start_bulk_copy(void* to, const void* from, U32 bytes, U64* barrier, U32 blocks) {
+  for (U32 other = 0; other < blocks; ++other) {
+    std::memcpy(in_block(static_cast<U8*>(to), other), from, bytes);
+    advance(in_block(barrier, other), 0, -static_cast<I32>(bytes));
+  }
 }
 
 void wait_for_products() { meet({}); }

@@ -46,7 +46,8 @@ void simulate_cuda(const cuda::Program& program, const Batch& inputs, Batch& out
     for (size_t index = 0; index < schedule.launches.size(); ++index) {
       const cuda::Launch& launch = schedule.launches[index];
       cuda::Call call(launch, samples, program.constants.data(), workspace.data(), kProcessors);
-      cuda::launch({entries[launch.kernel], call.parameters().data(), call.blocks, call.threads, call.shared_bytes});
+      cuda::launch({entries[launch.kernel], call.parameters().data(), call.blocks, call.threads, call.shared_bytes,
+                    launch.grid.cluster_blocks});
       for (const auto& [after, tensor, buffer] : program.sights) {
         for (int64_t i = 0; watcher && after == index && i < samples; ++i) {
           watcher({tensor, first + i, ByteSpan(at(buffer) + i * buffer.bytes, buffer.bytes)});

@@ -46,10 +46,22 @@ class CaseBuilder {
 
   // Rescales each filter, and adds a residual.
   void convolution(const Convolution& c) {
+    convolution(c, c.constant_input ? constant(c.type, c.input, value_range(c.type)) : input(c.type, c.input));
+  }
+
+  // It takes the place of the last output.
+  void pointwise_after(int64_t filters) {
+    const ir::Operator before = make_.graph.operators.back();
+    make_.graph.outputs.pop_back();
+    convolution({"pointwise", before.shape, filters, {}, {}, 1, make_.graph[before.output].type.element},
+                {before.output, before.shape});
+  }
+
+  void convolution(const Convolution& c, const ir::View& image) {
     const Interval range = value_range(c.type);
     const Shape shape = {c.input[0], positions(c.input[1], c.rows), positions(c.input[2], c.columns), c.filters};
     const ir::Contraction core{
-        .input = c.constant_input ? constant(c.type, c.input, range) : input(c.type, c.input),
+        .input = image,
         .weights = constant(c.type, {c.filters, c.rows.taps, c.columns.taps, c.input[3] / c.groups}, range),
         .rows = c.rows,
         .columns = c.columns,
@@ -115,6 +127,9 @@ void add_contractions(CaseBuilder& cases) {
       {"16-byte loads with padding", {2, 5, 4, 16}, 24, kSame3, kHalve3},
       {"4-byte loads", {1, 6, 5, 12}, 16, kDilated, {}, 1, U8, true},
       {"single bytes", {1, 7, 7, 3}, 7, kHalve3, kSame3, 1, I8, true},
+      {"folded pixels of three channels", {2, 5, 16, 3}, 8, kHalve3, kHalve3, 1, U8, true},
+      {"folded pointwise", {1, 6, 6, 8}, 12},
+      {"split depth", {1, 3, 3, 144}, 20, kSame3, kSame3, 1, I8, true},
       {"groups", {1, 4, 4, 18}, 15, {}, kSame3, 3, U8},
       {"constant input", {2, 3, 3, 8}, 4, kSame3, {}, 1, I8, false, true},
       {"stages that go round, and a strip with nothing to do", {1, 5, 7, 80}, 440, kSame3, kSame3},
@@ -172,7 +187,18 @@ void add_maps(CaseBuilder& cases) {
 
 Case large_product() {
   CaseBuilder cases;
-  cases.convolution({"large", {1, 1, 70, 4112}, 1100});
+  cases.convolution({"large", {1, 1, 70, 1040}, 1100});
+  return std::move(cases).finish();
+}
+
+Case separable_cases() {
+  CaseBuilder cases;
+  cases.convolution({"bands that end in an overlapping strip", {1, 14, 9, 16}, 16, kSame3, kSame3, 16});
+  cases.pointwise_after(24);
+  cases.convolution({"before a fold", {1, 24, 16, 4}, 8, kHalve3, kHalve3, 4, U8, true});
+  cases.pointwise_after(8);
+  cases.convolution({"bands of one line", {1, 5, 11, 5}, 5, kSame3, kSame3, 5});
+  cases.pointwise_after(3);
   return std::move(cases).finish();
 }
 

@@ -11,4 +11,7 @@ Case tile_cases();
 // Too long to simulate.
 Case large_product();
 
+// Depthwise convolutions, each with a pointwise one after it.
+Case separable_cases();
+
 }  // namespace npu::testing
