@@ -18,7 +18,7 @@ constexpr Strategy kStrategies[] = {{10, true, 0, true}, {10, true, 0},  {10, tr
                                     {12, true, 64},      {13, true, 64}, {14, true, 64}, {10, false}};
 
 // The first is the fastest. The others are tried in turn while the code is longer than is reasonable.
-constexpr Economy kEconomies[] = {{1}, {4, true}, {32, true}};
+constexpr Economy kEconomies[] = {{1}, {4, true}, {128, true}};
 
 // With less than this for each layer, the first is not worth trying.
 constexpr int64_t kShortLayerBytes = 120;
