@@ -33,8 +33,7 @@ void round_once(ir::Operator& op) {
 
 fuzz::Findings campaign_on(const Target& target, int64_t shard = 0, int64_t shards = 1) {
   return fuzz::run_campaign(
-      {.count = 24, .shard = shard, .shards = shards, .targets = {target}, .cpus = {isa::all_cpus().front()}},
-      [](int64_t, int64_t) {});
+      {.count = 24, .shard = shard, .shards = shards, .targets = {target}, .cpus = {isa::all_cpus().front()}});
 }
 
 const ir::Operator& blamed_operator(const fuzz::Finding& finding) {
