@@ -38,10 +38,12 @@ Effort estimate_effort(const ContractionShape& shape, bool in_global_memory) {
 
   const double load = (padded ? 6 : 1) + address_instructions(in_global_memory) + count_words(shape.load_bytes);
   const double weight_loads = shape.column_tiles * kWeightLoadInstructions;
-  const double step = rows * shape.step_bytes / shape.load_bytes * load + (shape.holds_weights ? 0 : weight_loads) +
-                      shape.row_tiles * shape.column_tiles * shape.step_bytes / 8 * kProductInstructions;
-  const double stores =
-      shape.thread_filters() / shape.width * kStoreInstructions * waste(shape.width, in_global_memory);
+  const U32 row_loads = shape.step_bytes / shape.load_bytes;
+  const U32 products = shape.row_tiles * shape.column_tiles * shape.step_bytes * kQuadThreads / kTileDepth;
+  const double step =
+      rows * row_loads * load + (shape.holds_weights ? 0 : weight_loads) + products * kProductInstructions;
+  const U32 row_stores = shape.thread_filters() / shape.width;
+  const double stores = row_stores * kStoreInstructions * waste(shape.width, in_global_memory);
   const double around = kPieceInstructions + rows * ((padded ? 12 : 3) + stores) +
                         sums * (kResultInstructions + (shape.splits > 1 ? kSplitInstructions : 0));
   const double waits =

@@ -193,19 +193,19 @@ void Event::wait() const { cuEventSynchronize(get()); }
 Stream::Stream() : stream_(make(cuStreamCreate, cuStreamDestroy, kIndependentStream)) {}
 
 void Stream::copy(void* to, const void* from, int64_t bytes) {
-  if (bytes > 0) cuMemcpyAsync(to, from, bytes, get());
+  if (bytes > 0) cuMemcpyAsync(to, from, bytes, stream_.get());
 }
 
 void Stream::launch(void* kernel, cuda::Call call) {
   const LaunchAttribute early = {kProgrammaticSerialization, {call.starts_early ? 1 : 0}};
-  const LaunchConfig config = {{call.blocks, 1, 1}, {call.threads, 1, 1}, call.shared_bytes, get(), &early, 1};
+  const LaunchConfig config = {{call.blocks, 1, 1}, {call.threads, 1, 1}, call.shared_bytes, stream_.get(), &early, 1};
   cuLaunchKernelEx(&config, kernel, call.parameters().data(), nullptr);
 }
 
-void Stream::replay(const Recording& recording) { cuGraphLaunch(recording.get(), get()); }
-void Stream::mark(const Event& event) { cuEventRecordWithFlags(event.get(), get(), 0); }
-void Stream::follow(const Event& event) { cuStreamWaitEvent(get(), event.get(), 0); }
-void Stream::wait() { cuStreamSynchronize(get()); }
+void Stream::replay(const Recording& recording) { cuGraphLaunch(recording.get(), stream_.get()); }
+void Stream::mark(const Event& event) { cuEventRecordWithFlags(event.get(), stream_.get(), 0); }
+void Stream::follow(const Event& event) { cuStreamWaitEvent(stream_.get(), event.get(), 0); }
+void Stream::wait() { cuStreamSynchronize(stream_.get()); }
 
 // The events are part of the graph, so the time between them holds no wait for the host.
 Recording::Recording(Stream& stream, const std::function<void()>& launches) {

@@ -231,7 +231,7 @@ TEST_SUITE("nvrtc") {
     check_compiles(program);
   }
 
-  TEST_CASE("a convolution uses the int8 tensor cores and 16-byte accesses, from sm_80 on") {
+  TEST_CASE("a convolution uses the int8 tensor cores, loads 16 bytes and stores whole sectors, from sm_80 on") {
     ir::Graph graph = tile_cases().graph;
     graph.outputs.resize(1);
     graph = optimize(graph);
@@ -240,7 +240,8 @@ TEST_SUITE("nvrtc") {
         cuda::kernel_library() + cuda::generate(graph, {.architecture = 80, .samples = 1 << 10}).kernels[0].source, 80);
     CHECK_CONTAINS(ptx, "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32");
     CHECK_CONTAINS(ptx, "ld.global.nc.v4");
-    CHECK_CONTAINS(ptx, "st.global.v4");
+    CHECK_CONTAINS(ptx, "ld.global.v4");
+    CHECK_CONTAINS(ptx, "st.global.v2");  // 32 bytes for a quad.
     CHECK(ptx.find(".local") == std::string::npos);
   }
 
