@@ -14,7 +14,7 @@ namespace {
 struct Chain {
   ir::NodeId source;
   Interval window;
-  std::vector<ir::Node> links;  // From the index back.
+  std::vector<ir::Node> links;  // In order.
 };
 
 Chain trace_index(const ir::Expression& expression, Chain chain, std::span<const Interval> ranges) {
@@ -22,16 +22,16 @@ Chain trace_index(const ir::Expression& expression, Chain chain, std::span<const
     const ir::Node& node = expression[chain.source];
     const std::optional<Interval> window = argument_window(expression, node, chain.window, ranges);
     if (!window || window->min > window->max) return chain;
-    chain.links.push_back(node);
+    chain.links.insert(chain.links.begin(), node);
     chain.source = node.arguments[0];
     chain.window = *window;
   }
 }
 
 ir::Value follow(const ir::Expression& expression, const Chain& chain, ir::Value value) {
-  for (auto link = chain.links.rbegin(); link != chain.links.rend(); ++link) {
-    value = ir::compute(link->opcode, ir::Lane::I32, value, expression[link->arguments[1]].value,
-                        expression[link->arguments[2]].value);
+  for (const ir::Node& link : chain.links) {
+    value = ir::compute(link.opcode, ir::Lane::I32, value, expression[link.arguments[1]].value,
+                        expression[link.arguments[2]].value);
   }
   return value;
 }

@@ -38,6 +38,12 @@ template <int kRows, int kVectors, typename Sum = Vector>
 struct Tile {
   std::conditional_t<kIsSizeless, Sum*, Sum> sums[kRows][kVectors];
 
+  // GCC would compile an implicit one for the wrong target, and could then not inline NEON's vectors' own.
+  HWY_INLINE Tile() {}
+
+  template <typename... Declared>
+  HWY_INLINE explicit Tile(Declared*... declared) : sums{declared...} {}
+
   HWY_INLINE Sum& operator()(int row, int vector = 0) {
     if constexpr (kIsSizeless) {
       return *sums[row][vector];
@@ -57,7 +63,7 @@ HWY_INLINE void with_tile(const Use& use, Declared*... declared) {
     Sum sum;
     with_tile<kRows, kVectors, Sum>(use, declared..., &sum);
   } else {
-    Tile<kRows, kVectors, Sum> tile = {declared...};
+    Tile<kRows, kVectors, Sum> tile(declared...);
     use(tile);
   }
 }

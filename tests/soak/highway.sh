@@ -2,7 +2,7 @@
 export NPU_CACHE_DIR=$PWD/build/test-cache
 check_cases() { build/tests/codegen/highway/test-highway --test-case='every c*,exported*' "$@"; }
 
-for seed in $(seq "${NPU_SOAK_SEEDS:-3}"); do check_cases --rand-seed="$seed"; done
+for seed in {1..3}; do check_cases --rand-seed="$seed"; done
 CXX=clang++-19 check_cases
 
 # Each is a feature in /proc/cpuinfo, and the oldest CPU whose Highway target needs it.
@@ -21,6 +21,11 @@ check_arm() {
   ARM_FLAGS=$1 ARM_CPUS=$(printf 'max,sve-default-vector-length=%s ' "${@:2}") ./test-highway --test-case='another CPU*'
 }
 cd build/tests/codegen/highway
+
+# With no flags, exported source is built for each of Arm's targets.
+npu-cc "$OLDPWD/examples/digits/model.tflite" --target highway -o digits.cc
+aarch64-linux-gnu-g++ -std=c++20 -O1 -Wall -Wextra -Werror -I . @highway-headers -c digits.cc
+
 check_arm -march=armv8.2-a+crypto+dotprod 16
 check_arm -march=armv8.2-a+sve 16 32 64 256
 check_arm '-march=armv8.4-a+sve -msve-vector-bits=256' 32
