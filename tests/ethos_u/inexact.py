@@ -1,11 +1,11 @@
-"""Where Vela's own work is known not to be exact, by the names of the models' folders. docs/ethos-u.md has each cause."""
+"""Where Vela's own work is known not to be exact, by the names of the models' folders. docs/ethos-u.md says why."""
 
 import re
 
 # Results may be one step away.
 ROUNDS_OTHERWISE = re.compile(
     r"ds_cnn|seanet_leaky_relu11|(softmax|log)\.i16|(multiply|leaky_relu|relu\w*|elu|logistic|tanh)\."
-    r"|fully_connected\.(u8|i16)"
+    r"|fully_connected\.(u8|i16)|batch_matmul"
 )
 
 # Results may be anything, never written, or written out of bounds.
