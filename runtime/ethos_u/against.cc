@@ -186,12 +186,10 @@ void trace_back(const Case& original, VelaRunner& compiled, const RunOptions& op
     inquiry.find_suspects(std::span(results).subspan(graph.outputs.size()), /*differ=*/false);
     if (inquiry.accuse(verdict, /*is_wrong=*/false)) return;
   }
-  const ir::TensorId output =
-      *std::ranges::find(graph.outputs, sign.tensor, [&](ir::TensorId id) { return graph[id].name; });
   Inquiry inquiry(graph, sign.sample, evidence.back());
-  inquiry.find_suspects({&output, 1}, /*differ=*/true);
+  inquiry.find_suspects({&sign.tensor_id, 1}, /*differ=*/true);
   if (inquiry.accuse(verdict, /*is_wrong=*/true)) return;
-  verdict.difference.value().operators = inquiry.operators_behind(output);
+  verdict.difference.value().operators = inquiry.operators_behind(sign.tensor_id);
   verdict.conclude();
 }
 
