@@ -28,12 +28,15 @@ void expect_filters(const View& image, const View& weights) {
 struct Phases {
   ir::WindowAxis slide;
   int64_t positions = 0;
+  int64_t count = 1;             // For each position.
   Range kept;                    // Of the positions' phases, end to end.
   std::vector<int64_t> weights;  // For each phase and tap. Past the last weight is a zero.
 };
 
-Phases split_into_phases(const ir::WindowAxis& axis, int64_t extent) {
+Phases split_into_phases(ir::WindowAxis axis, int64_t input_extent, int64_t extent) {
   ir::verify(ir::WindowAxis{axis.taps, axis.stride, axis.dilation, std::abs(axis.pad_before)});
+  // One pixel never takes a step, so any stride gives the same results. With this one, no tap falls on padding.
+  if (input_extent == 1) axis.stride = std::max(axis.stride, axis.reach());
   const auto floor_div = [&](int64_t x) { return x >= 0 ? x / axis.stride : -ceil_div(-x, axis.stride); };
   const int64_t least_taps = ceil_div(axis.reach(), axis.stride);
   const int64_t first = floor_div(axis.pad_before);
@@ -41,6 +44,7 @@ Phases split_into_phases(const ir::WindowAxis& axis, int64_t extent) {
 
   Phases phases = {.slide = {.taps = taps, .pad_before = taps - 1 - first},
                    .positions = floor_div(axis.pad_before + extent - 1) - first + 1,
+                   .count = axis.stride,
                    .kept = {axis.pad_before - first * axis.stride, extent}};
   for (int64_t phase = 0; phase < axis.stride; ++phase) {
     for (int64_t j = taps; j-- > 0;) {
@@ -102,15 +106,15 @@ View convolve_transposed(Builder& builder, const Factor& image, const Factor& we
   const int64_t batch = image.view.shape[0];
   const int64_t filters = weights.view.shape[0];
   const int64_t groups = image.view.shape[3] / weights.view.shape[3];
-  const int64_t down = spread.rows.stride;
-  const int64_t across = spread.columns.stride;
   if (spread.rows.taps != weights.view.shape[1] || spread.columns.taps != weights.view.shape[2]) {
     fail("its window is {} x {}, but its weights are {}", spread.rows.taps, spread.columns.taps,
          to_string(weights.view.shape));
   }
   ir::verify(TensorType{ElementType::I8, {batch, spread.height, spread.width, filters}});
-  const Phases rows = split_into_phases(spread.rows, spread.height);
-  const Phases columns = split_into_phases(spread.columns, spread.width);
+  const Phases rows = split_into_phases(spread.rows, image.view.shape[1], spread.height);
+  const Phases columns = split_into_phases(spread.columns, image.view.shape[2], spread.width);
+  const int64_t down = rows.count;
+  const int64_t across = columns.count;
 
   const ir::Contraction core = {image.view,  phase_weights(builder, weights, rows, columns, groups),
                                 rows.slide,  columns.slide,

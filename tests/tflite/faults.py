@@ -195,6 +195,27 @@ def transposed_padding_not_a_multiple_of_stride(n: Network) -> Iterator[Tensor]:
 
 
 @sweep()
+def transposed_from_one_pixel(n: Network) -> Iterator[Tensor]:
+    for shape, padding in product([(1, 1, 1, 3), (2, 1, 3, 2), (1, 3, 1, 2)], ("SAME", "VALID")):
+        yield convolve_transposed(n, n.input(*shape), Window((3, 4), (n.between(1, 4), 2), padding=padding))
+
+
+def enlarge(n: Network) -> Iterator[Tensor]:
+    """By whole ratios, whose fractions have few bits or many; by uneven ones; and not at all."""
+    centers, corners = {"halfPixelCenters": True}, {"alignCorners": True}
+    x, pixel = n.input(2, 3, 4, 2), n.input(1, 1, 1, 2)
+    sizes = [((6, 16), centers), ((9, 7), corners), ((12, 8), {}), ((9, 19), centers), ((3, 4), {})]
+    for image, (size, mode) in [*product([x], sizes), (pixel, ((3, 5), centers))]:
+        y = n.like(image, (image.shape[0], *size, 2))
+        yield n.apply("RESIZE_BILINEAR", [image, n.integers(size)], y, "ResizeBilinear", **mode)
+
+
+SWEEPS["enlarged_bytes"] = Sweep(enlarge, "int8", "micro")
+SWEEPS["enlarged_unsigned_bytes"] = Sweep(enlarge, "uint8", "litert")
+SWEEPS["enlarged_words"] = Sweep(enlarge, "int16", "litert")
+
+
+@sweep()
 def svdf_ties(n: Network) -> Iterator[Tensor]:
     """Large sums beside rounding ties, which move if a multiplier is derived in single precision."""
     units, depth = 50, 800

@@ -1,11 +1,23 @@
+// An image that is enlarged has runs of results that lie between the same two pixels. Giving the runs an axis of their
+// own lets those pixels broadcast along it, so that nothing is gathered at the result's size:
+//
+//   low        a      a      b      c
+//   high       a      b      c      c
+//   results    . 0    1 2    3 4    5 .      The dots fill short runs, and are dropped.
 #include "codegen/lower/quantized/resize.h"
 
+#include <algorithm>
 #include <cmath>
 
+#include "codegen/lower/movement.h"
 #include "codegen/lower/quantized/fixed_point.h"
+#include "codegen/lower/shapes.h"
 
 namespace npu::lower::quantized {
 namespace {
+
+// With this many bits of fraction in all, a blend of words fits an i32, and one of bytes is exact in an f32.
+constexpr int kFewBits = 14;
 
 // The fewest that hold each fraction: two, where an image is doubled.
 int count_fraction_bits(std::span<const Blend> blends) {
@@ -16,40 +28,86 @@ int count_fraction_bits(std::span<const Blend> blends) {
   return bits;
 }
 
-}  // namespace
-
-// Nothing is rounded until the end, so the two axes can be taken in turn. What lies between them is gathered twice at
-// the result's size, and so is kept narrow where it can be.
-View blend_signed(Builder& builder, const View& image, std::span<const Blend> rows, std::span<const Blend> columns) {
-  const bool is_bytes = builder.type(image) == ElementType::I8;
-  const int column_bits = count_fraction_bits(columns);
-  const int all_bits = column_bits + kBlendBits;
-  const auto in_fixed_point = [&](const View& fractions, int bits) {
-    const auto formula = [&](Term x) { return convert(x * (1 << bits), ir::Lane::I32); };
-    return builder.map("fractions", ElementType::I32, formula, fractions);
-  };
-  const auto mix = [](Term low, Term high, Term fraction, int bits) {
-    const Term start = low << bits;
-    return start + (high - low) * fraction;
-  };
-  const auto mix_columns = [&](Term low, Term high, Term fraction) { return mix(low, high, fraction, column_bits); };
-  const auto mix_and_round = [&](Term low, Term high, Term fraction) {
-    if (is_bytes) return shift_right_rounding(mix(low, high, fraction, kBlendBits), all_bits);
-    const std::array wide = {convert(low, ir::Lane::I64), convert(high, ir::Lane::I64),
-                             convert(fraction, ir::Lane::I64)};
-    const Term sum = mix(wide[0], wide[1], wide[2], kBlendBits);
-    return convert((sum - less(sum, 0) + (1 << (all_bits - 1))) >> all_bits, ir::Lane::I32);
-  };
-  const Neighbors across = find_neighbors(builder, image, 2, columns);
-  const View wide = builder.map("wide", is_bytes && column_bits <= 8 ? ElementType::I16 : ElementType::I32, mix_columns,
-                                across.low, across.high, in_fixed_point(across.fractions, column_bits));
-  const Neighbors down = find_neighbors(builder, wide, 1, rows);
-  return builder.map("resized", builder.type(image), mix_and_round, down.low, down.high,
-                     in_fixed_point(down.fractions, kBlendBits));
+bool blends_nothing(std::span<const Blend> blends) {
+  return std::ranges::all_of(blends, [](const Blend& blend) { return blend.fraction == 0 || blend.low == blend.high; });
 }
 
-// LiteRT takes these in floats. The order of its steps shows where a result lies near a tie.
-View blend_unsigned(Builder& builder, const View& image, std::span<const Blend> rows, std::span<const Blend> columns) {
+View pick_lows(Builder& builder, const View& image, int axis, std::span<const Blend> blends) {
+  std::vector<int64_t> lows(blends.size());
+  std::ranges::transform(blends, lows.begin(), &Blend::low);
+  return pick(builder, image, axis, lows);
+}
+
+struct Run {
+  int64_t low = 0;
+  int64_t high = 0;
+  int64_t length = 0;
+};
+
+// A result that lies on a pixel gives no share to the next, and so can start the run that follows it.
+std::vector<Run> find_runs(std::span<const Blend> blends, int64_t extent, int64_t max_length) {
+  std::vector<Run> runs;
+  for (const Blend& blend : blends) {
+    const int64_t high = blend.fraction == 0 ? std::min(blend.low + 1, extent - 1) : blend.high;
+    if (runs.empty() || runs.back().low != blend.low || runs.back().high != high || runs.back().length == max_length)
+      runs.push_back({blend.low, high});
+    ++runs.back().length;
+  }
+  return runs;
+}
+
+// Runs that are filled to one length.
+struct Grid {
+  std::vector<int64_t> lows;  // This and the next have one for each run.
+  std::vector<int64_t> highs;
+  int64_t length = 1;
+  std::vector<int64_t> places;  // Of the results, in the runs end to end.
+};
+
+// The first run is filled at its start, so that the results of a whole ratio follow one another. Where filling would
+// add more than half, each result is a run of its own.
+Grid arrange_in_runs(std::span<const Blend> blends, int64_t extent) {
+  std::vector<Run> runs = find_runs(blends, extent, std::ssize(blends));
+  Grid grid = {.length = std::ranges::max(runs, {}, &Run::length).length};
+  if (2 * std::ssize(runs) * grid.length > 3 * std::ssize(blends)) {
+    grid.length = 1;
+    runs = find_runs(blends, extent, 1);
+  }
+  for (const Run& run : runs) {
+    const int64_t start = grid.lows.empty() ? grid.length - run.length : std::ssize(grid.lows) * grid.length;
+    for (int64_t i = 0; i < run.length; ++i) grid.places.push_back(start + i);
+    grid.lows.push_back(run.low);
+    grid.highs.push_back(run.high);
+  }
+  return grid;
+}
+
+// `formula` takes the two pixels, and the second one's share in fixed point.
+View blend_along(Builder& builder, std::string_view role, ElementType type, const View& image, int axis,
+                 std::span<const Blend> blends, const std::function<Term(Term, Term, Term)>& formula) {
+  const Grid grid = arrange_in_runs(blends, image.shape[axis]);
+  const int64_t runs = std::ssize(grid.lows);
+  const int bits = count_fraction_bits(blends);
+  std::vector<int64_t> shares(runs * grid.length);
+  for (size_t i = 0; i < blends.size(); ++i)
+    shares[grid.places[i]] = std::llround(std::ldexp(blends[i].fraction, bits));
+
+  const Shape parts = around_axis(image.shape, axis);
+  const View low = reshape(pick(builder, image, axis, grid.lows), {parts[0], runs, 1, parts[2]});
+  const View high = reshape(pick(builder, image, axis, grid.highs), low.shape);
+  const View fractions = builder.constant("fractions", {ElementType::I32, {runs, grid.length, 1}}, shares);
+  Shape shape = image.shape;
+  shape[axis] = runs * grid.length;
+  return pick(builder, reshape(builder.map(role, type, formula, low, high, fractions), shape), axis, grid.places);
+}
+
+Term mix(Term low, Term high, Term fraction, int bits) {
+  const Term start = low << bits;
+  return start + (high - low) * fraction;
+}
+
+// LiteRT takes unsigned images in floats. The order of its steps shows where a result lies near a tie.
+View blend_in_floats(Builder& builder, const View& image, std::span<const Blend> rows, std::span<const Blend> columns) {
   const Neighbors across = find_neighbors(builder, image, 2, columns);
   const Neighbors left = find_neighbors(builder, across.low, 1, rows);
   const Neighbors right = find_neighbors(builder, across.high, 1, rows);
@@ -67,6 +125,40 @@ View blend_unsigned(Builder& builder, const View& image, std::span<const Blend> 
   };
   return builder.map("resized", ElementType::U8, formula, left.low, left.high, right.low, right.high, left.fractions,
                      across.fractions);
+}
+
+}  // namespace
+
+// Nothing is rounded until the end, so the two axes can be taken in turn.
+View blend_signed(Builder& builder, const View& image, std::span<const Blend> rows, std::span<const Blend> columns) {
+  if (blends_nothing(rows) && blends_nothing(columns))
+    return pick_lows(builder, pick_lows(builder, image, 2, columns), 1, rows);
+  const ElementType type = builder.type(image);
+  const int row_bits = count_fraction_bits(rows);
+  const int column_bits = count_fraction_bits(columns);
+  const int all_bits = row_bits + column_bits;
+  const auto mix_columns = [&](Term low, Term high, Term fraction) { return mix(low, high, fraction, column_bits); };
+  const auto mix_and_round = [&](Term low, Term high, Term fraction) {
+    if (byte_size(type) == 1 || all_bits <= kFewBits)
+      return shift_right_rounding(mix(low, high, fraction, row_bits), all_bits);
+    const std::array wide = {convert(low, ir::Lane::I64), convert(high, ir::Lane::I64),
+                             convert(fraction, ir::Lane::I64)};
+    const Term sum = mix(wide[0], wide[1], wide[2], row_bits);
+    return convert((sum - less(sum, 0) + (1 << (all_bits - 1))) >> all_bits, ir::Lane::I32);
+  };
+  const bool is_narrow = value_range(ElementType::I16).contains(value_range(type).max << column_bits);
+  const View wide =
+      blend_along(builder, "wide", is_narrow ? ElementType::I16 : ElementType::I32, image, 2, columns, mix_columns);
+  return blend_along(builder, "resized", type, wide, 1, rows, mix_and_round);
+}
+
+// Where no step in floats would round, integers give the same with far less work.
+View blend_unsigned(Builder& builder, const View& image, std::span<const Blend> rows, std::span<const Blend> columns) {
+  const int row_bits = count_fraction_bits(rows);
+  const int column_bits = count_fraction_bits(columns);
+  const bool is_exact = std::max(row_bits, column_bits) < kBlendBits && row_bits + column_bits <= kFewBits;
+  const bool only_picks = blends_nothing(rows) && blends_nothing(columns);
+  return (is_exact || only_picks ? blend_signed : blend_in_floats)(builder, image, rows, columns);
 }
 
 }  // namespace npu::lower::quantized
