@@ -18,3 +18,8 @@ rm -rf $random
   write --models 500 --first-seed 2000 --longest 5 --only '\.(i8|i16)'
 )
 python tests/ethos_u/emulate.py --settings one $random/*
+
+# The manual's commands that need Vela.
+mkdir -p $random/manual && cp examples/digits/model.tflite $random/manual/kws.tflite
+cp examples/digits/input0.npy $random/manual/x.npy
+sed -nE 's/^(\$ )?((vela|npu-[a-z]+) .*kws.*)/\2/p' docs/ethos-u.md | (cd $random/manual && bash -e >log)
