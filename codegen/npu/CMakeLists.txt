@@ -19,6 +19,8 @@ npu_library(npu_backend
     program.cc
     repeats.cc
     routine.cc
+    rows.cc
+    searches.cc
     selection.cc
     shared_code.cc
     stages.cc

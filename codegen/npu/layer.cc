@@ -145,18 +145,23 @@ CoreForm restate(const isa::Cpu&, ir::Graph&, ir::Operator& op, const ir::Produc
           core.weights};
 }
 
-CoreForm restate(const isa::Cpu&, ir::Graph&, ir::Operator&, const ir::Pooling& core) {
-  return {{.kind = CoreKind::Pool, .rows = core.rows, .columns = core.columns, .reducer = core.reducer}, 1, core.input};
-}
-
-CoreForm restate(const isa::Cpu& cpu, ir::Graph&, ir::Operator& op, const ir::Reduction& core) {
-  pad_rank(op, 4);
-  const Shape& shape = core.input.shape;
-  return {{.kind = shape[2] == 1 && can_compute(*cpu.isa, "reduce") ? CoreKind::RowReduction : CoreKind::Pool,
-           .columns = {.taps = shape[1]},
+CoreForm restate(const isa::Cpu& cpu, ir::Graph&, ir::Operator& op, const ir::Pooling& core) {
+  const Shape& image = core.input.shape;
+  const bool reduces_rows = core.rows == ir::WindowAxis{} && core.columns == ir::WindowAxis{.taps = image[kColumns]} &&
+                            image[kChannels] == 1 && op.shape == Shape{image[kBatch], image[kRows], 1, 1};
+  return {{.kind = reduces_rows && can_compute(*cpu.isa, "reduce") ? CoreKind::RowReduction : CoreKind::Pool,
+           .rows = core.rows,
+           .columns = core.columns,
            .reducer = core.reducer},
           1,
-          ir::View{core.input.tensor, {1, shape[0], shape[1], shape[2]}}};
+          core.input};
+}
+
+CoreForm restate(const isa::Cpu& cpu, ir::Graph& graph, ir::Operator& op, const ir::Reduction& core) {
+  pad_rank(op, 4);
+  const Shape& shape = core.input.shape;
+  const ir::View image = {core.input.tensor, {1, shape[0], shape[1], shape[2]}};
+  return restate(cpu, graph, op, ir::Pooling{image, {}, {.taps = shape[1]}, core.reducer});
 }
 
 bool only_rescales(const isa::Isa& isa, const PassList& passes, ir::Lane core_lane) {

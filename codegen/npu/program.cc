@@ -9,6 +9,8 @@
 #include "codegen/npu/choices.h"
 #include "codegen/npu/legalize.h"
 #include "codegen/npu/repeats.h"
+#include "codegen/npu/rows.h"
+#include "codegen/npu/searches.h"
 #include "codegen/npu/states.h"
 #include "codegen/npu/tasks.h"
 #include "codegen/plan/groups.h"
@@ -23,6 +25,9 @@ constexpr int64_t kSmallOutputDivisor = 64;
 // With the first strategy a layer's staging is about three sixteenths of the scratchpad or more, so tables of this
 // share leave room for a tile.
 constexpr int64_t kTablesDivisor = 8;
+
+// A softmax keeps four bytes for each one that it reads.
+constexpr int64_t kLargeReductionDivisor = 16;
 
 // At each turn in a stripe the array drains and fills again. That counts many times over against the bus's time,
 // because traffic mostly hides behind other work and this does not.
@@ -119,6 +124,12 @@ std::vector<ir::TensorId> find_worth_caching(const ir::Graph& graph, std::span<c
   for (const ir::TensorId id : graph.arguments()) {
     is_worth[id] = reads[id] > 0 && graph[id].type.bytes() <= machine.bytes_in_flight(homes.regions[id]) / 4;
   }
+  // A streaming model's moves read its states between layers, and each would wait for the memory in turn.
+  const std::vector<int> all_reads = graph.count_reads();
+  for (const ir::State& state : graph.states) {
+    const ir::TensorId id = state.before;
+    if (all_reads[id] > reads[id]) is_worth[id] = graph[id].type.bytes() <= machine.bytes_in_flight(homes.regions[id]);
+  }
   std::vector<ir::TensorId> tensors;
   for (ir::TensorId id = 0; id < std::ssize(reads); ++id) {
     if (is_worth[id]) tensors.push_back(id);
@@ -137,6 +148,10 @@ Program build_program(const ir::Graph& graph, const isa::Cpu& cpu, const Options
   const Calls calls = replace_specifications(program.graph);
   check_layer_names(options, program.graph);
   gather_large_tables(program.graph, scratchpad_bytes / kTablesDivisor);
+  if (calls.empty()) {  // What stands in for a kernel has no expression to look at.
+    search_by_keys(program.graph);
+    give_reductions_rows(program.graph, scratchpad_bytes / kLargeReductionDivisor);
+  }
   order_state_updates(program.graph, scratchpad_bytes / kSmallStateDivisor);
   if (calls.empty()) keep_outputs_on_chip(program.graph, scratchpad_bytes / kSmallOutputDivisor);
   // A kernel needs the scratchpad to be one buffer, which shared code would cut in two.

@@ -4,6 +4,8 @@
 #include <map>
 
 #include "codegen/lower/builder.h"
+#include "codegen/lower/quantized/operators.h"
+#include "codegen/lower/sums.h"
 #include "codegen/npu/compile.h"
 #include "codegen/passes/optimize.h"
 #include "runtime/host/runner.h"
@@ -230,6 +232,34 @@ TEST_CASE("a pool runs beside the convolution before it") {
   network.make.output(network.builder().core("pooled", pooling, {1, 32, 32, 16}, ElementType::I8).tensor);
   // The array takes 72 cycles for 16 pixels, and the pool would add 36.
   CHECK(run_on_default_cpu(std::move(network.make).finish()).cycles < 64 * 64 / 16 * (72 + 32));
+}
+
+TEST_CASE("a softmax over the classes of an image runs in stripes") {
+  for (const int64_t classes : {2, 21}) {
+    Network network(1);
+    lower::Builder builder = network.builder();
+    const lower::quantized::Input logits = {network.input({1, 97, 90, classes}), {0.05F, 0}};
+    network.make.output(lower::quantized::softmax(builder, logits, 1, {ElementType::I8, {1.0F / 256, -128}}).tensor);
+    const testing::Case test = std::move(network.make).finish();
+    // Its terms would take four bytes each.
+    CHECK(run_exact(test, optimize(test.graph), {}).first < element_count(logits.view.shape));
+  }
+}
+
+TEST_CASE("a search by keys breaks ties as a plain one does, in fewer passes") {
+  for (int seed = 0; seed < 24; ++seed) {
+    CAPTURE(seed);
+    Network network(seed);
+    const TensorType type = {std::array{ElementType::I8, ElementType::U8, ElementType::I16}[seed % 3],
+                             {400, seed < 12 ? 127 : 16}};
+    const View x = {network.make.input(type), type.shape};
+    const lower::Search search = {seed % 2 == 0 ? ir::Reducer::Maximum : ir::Reducer::Minimum, seed % 4 < 2};
+    lower::Builder builder = network.builder();
+    network.make.output(lower::find_extreme(builder, x, 1, search).tensor);
+    const int64_t pass_cycles = element_count(type.shape) / 16;
+    // A plain one waits for the memory twice, and takes four passes.
+    CHECK(run_on_default_cpu(std::move(network.make).finish()).cycles < 2 * 200 + 4 * pass_cycles);
+  }
 }
 
 TEST_CASE("under slow flash, weights are read once and the image many times") {
