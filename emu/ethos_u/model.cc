@@ -112,23 +112,33 @@ class Reader {
     program.regions[2] =
         scratch(inputs[kFastScratch], inputs[kFastScratch] == inputs[kScratch] ? Store::Arena : Store::FastScratch);
 
-    const bool is_separate = payload.symbols.contains(kSeparateRegions);
-    for (const int32_t index : std::span(inputs).subspan(kFirstOperand)) add_operand(program, index, is_separate);
+    const std::span operands = std::span(inputs).subspan(kFirstOperand);
+    if (payload.symbols.contains(kSeparateRegions)) return place_apart(program, operands, to_vector(op.outputs()));
+    for (const int32_t index : operands) add_operand(program, index);
     for (const int32_t index : to_vector(op.outputs())) {
-      if (is_separate || (--makers_left_[index] == 0 && wanted_by_host_.contains(index)))
-        program.results.push_back(place(index, is_separate ? Store::Outputs : Store::Arena));
+      if (--makers_left_[index] == 0 && wanted_by_host_.contains(index))
+        program.results.push_back(place(index, Store::Arena));
     }
-    if (!is_separate) return;
-    program.regions[kInputRegion] = {Store::Inputs, 0, size_of(Store::Inputs)};
-    program.regions[kOutputRegion] = {Store::Outputs, 0, size_of(Store::Outputs)};
   }
 
-  void add_operand(Program& program, int32_t index, bool is_separate) {
-    if (!stored(index).empty()) return;
-    if (is_separate && !declared(index).is_variable()) return program.operands.push_back(place(index, Store::Inputs));
-    if (makers_left_.contains(index) && !declared(index).is_variable()) return;
-    if (!placed_.insert(index).second) return;
-    (declared(index).is_variable() ? model_.variables : program.operands).push_back(place(index, Store::Arena));
+  void add_operand(Program& program, int32_t index) {
+    const bool is_variable = declared(index).is_variable();
+    if (!stored(index).empty() || (makers_left_.contains(index) && !is_variable) || !placed_.insert(index).second)
+      return;
+    (is_variable ? model_.variables : program.operands).push_back(place(index, Store::Arena));
+  }
+
+  // Each program has its own layout of these two regions, but the plan has only one offset for each tensor.
+  void place_apart(Program& program, std::span<const int32_t> operands, std::span<const int32_t> results) {
+    const auto place_once = [&](int32_t index, Store store) {
+      if (declared(index).is_variable() || !placed_.insert(index).second)
+        fail("with separate regions for inputs and outputs, the plan cannot say where '{}' lies", names_[index]);
+      return place(index, store);
+    };
+    for (const int32_t index : operands) program.operands.push_back(place_once(index, Store::Inputs));
+    for (const int32_t index : results) program.results.push_back(place_once(index, Store::Outputs));
+    program.regions[kInputRegion] = {Store::Inputs, 0, size_of(Store::Inputs)};
+    program.regions[kOutputRegion] = {Store::Outputs, 0, size_of(Store::Outputs)};
   }
 
   Region scratch(int32_t index, Store store) {

@@ -94,6 +94,8 @@ def judge(source: Path, how: Setting | Path) -> str:
         fault = find_fault(source, compiled, folder)
     if not fault:
         return "exact"
+    if "with separate regions for inputs and outputs" in fault:
+        return "refused for their separate regions"
     if is_known(source.name, fault):
         return "inexact, as the manual says"
     print(source, *([how] if isinstance(how, Path) else how), f"\n{fault}", flush=True)
