@@ -11,6 +11,10 @@ seq "$seeds" | NPU_CACHE_BYTES=0 xargs -P "$jobs" -I SEED \
 echo "$seeds seeds match the reference"
 [[ $suite == gpu ]] || exit 0
 
+mkdir -p build/soak/cuda && cp examples/digits/model.tflite build/soak/cuda
+cp examples/digits/input0.npy build/soak/cuda/images.npy && cp examples/digits/labels.npy build/soak/cuda/classes.npy
+grep -hE '^npu-(run|check) .*cuda' docs/{cuda,running}.md | (cd build/soak/cuda && bash -e)
+
 npu-check --fuzz "${NPU_CUDA_GRAPHS:-5000}" --targets cuda
 
 sanitize() { compute-sanitizer --tool "$1" --error-exitcode 1 $test_cuda --test-suite=gpu --test-case="$2" --minimal; }
