@@ -22,6 +22,13 @@ struct Neighbors {
 
 Neighbors find_neighbors(Builder& builder, const View& input, int64_t axis, std::span<const Blend> blends);
 
+// What is left of blends that give no share to another position.
+View pick_lows(Builder& builder, const View& input, int64_t axis, std::span<const Blend> blends);
+
+// `mix` works element by element. What it is given broadcasts together, though not always to the result's shape.
+View blend_along(Builder& builder, const View& input, int64_t axis, std::span<const Blend> blends,
+                 const std::function<View(const Neighbors&)>& mix);
+
 // The input is of floats, and the axis gets one position for each blend.
 View interpolate(Builder& builder, const View& input, int64_t axis, std::span<const Blend> blends);
 

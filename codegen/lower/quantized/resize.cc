@@ -1,17 +1,9 @@
-// An image that is enlarged has runs of results that lie between the same two pixels. Giving the runs an axis of their
-// own lets those pixels broadcast along it, so that nothing is gathered at the result's size:
-//
-//   low        a      a      b      c
-//   high       a      b      c      c
-//   results    . 0    1 2    3 4    5 .      The dots fill short runs, and are dropped.
 #include "codegen/lower/quantized/resize.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "codegen/lower/movement.h"
 #include "codegen/lower/quantized/fixed_point.h"
-#include "codegen/lower/shapes.h"
 
 namespace npu::lower::quantized {
 namespace {
@@ -32,73 +24,20 @@ bool blends_nothing(std::span<const Blend> blends) {
   return std::ranges::all_of(blends, [](const Blend& blend) { return blend.fraction == 0 || blend.low == blend.high; });
 }
 
-View pick_lows(Builder& builder, const View& image, int axis, std::span<const Blend> blends) {
-  std::vector<int64_t> lows(blends.size());
-  std::ranges::transform(blends, lows.begin(), &Blend::low);
-  return pick(builder, image, axis, lows);
-}
-
-struct Run {
-  int64_t low = 0;
-  int64_t high = 0;
-  int64_t length = 0;
-};
-
-// A result that lies on a pixel gives no share to the next, and so can start the run that follows it.
-std::vector<Run> find_runs(std::span<const Blend> blends, int64_t extent, int64_t max_length) {
-  std::vector<Run> runs;
-  for (const Blend& blend : blends) {
-    const int64_t high = blend.fraction == 0 ? std::min(blend.low + 1, extent - 1) : blend.high;
-    if (runs.empty() || runs.back().low != blend.low || runs.back().high != high || runs.back().length == max_length)
-      runs.push_back({blend.low, high});
-    ++runs.back().length;
-  }
-  return runs;
-}
-
-// Runs that are filled to one length.
-struct Grid {
-  std::vector<int64_t> lows;  // This and the next have one for each run.
-  std::vector<int64_t> highs;
-  int64_t length = 1;
-  std::vector<int64_t> places;  // Of the results, in the runs end to end.
-};
-
-// The first run is filled at its start, so that the results of a whole ratio follow one another. Where filling would
-// add more than half, each result is a run of its own.
-Grid arrange_in_runs(std::span<const Blend> blends, int64_t extent) {
-  std::vector<Run> runs = find_runs(blends, extent, std::ssize(blends));
-  Grid grid = {.length = std::ranges::max(runs, {}, &Run::length).length};
-  if (2 * std::ssize(runs) * grid.length > 3 * std::ssize(blends)) {
-    grid.length = 1;
-    runs = find_runs(blends, extent, 1);
-  }
-  for (const Run& run : runs) {
-    const int64_t start = grid.lows.empty() ? grid.length - run.length : std::ssize(grid.lows) * grid.length;
-    for (int64_t i = 0; i < run.length; ++i) grid.places.push_back(start + i);
-    grid.lows.push_back(run.low);
-    grid.highs.push_back(run.high);
-  }
-  return grid;
-}
-
 // `formula` takes the two pixels, and the second one's share in fixed point.
-View blend_along(Builder& builder, std::string_view role, ElementType type, const View& image, int axis,
-                 std::span<const Blend> blends, const std::function<Term(Term, Term, Term)>& formula) {
-  const Grid grid = arrange_in_runs(blends, image.shape[axis]);
-  const int64_t runs = std::ssize(grid.lows);
+View blend_integers(Builder& builder, std::string_view role, ElementType type, const View& image, int axis,
+                    std::span<const Blend> blends, const std::function<Term(Term, Term, Term)>& formula) {
   const int bits = count_fraction_bits(blends);
-  std::vector<int64_t> shares(runs * grid.length);
-  for (size_t i = 0; i < blends.size(); ++i)
-    shares[grid.places[i]] = std::llround(std::ldexp(blends[i].fraction, bits));
-
-  const Shape parts = around_axis(image.shape, axis);
-  const View low = reshape(pick(builder, image, axis, grid.lows), {parts[0], runs, 1, parts[2]});
-  const View high = reshape(pick(builder, image, axis, grid.highs), low.shape);
-  const View fractions = builder.constant("fractions", {ElementType::I32, {runs, grid.length, 1}}, shares);
-  Shape shape = image.shape;
-  shape[axis] = runs * grid.length;
-  return pick(builder, reshape(builder.map(role, type, formula, low, high, fractions), shape), axis, grid.places);
+  const auto in_fixed_point = [&](Term x) { return convert(x * (1 << bits), ir::Lane::I32); };
+  // A result that lies on a pixel gives no share to the next, and so can start the run that follows it.
+  std::vector<Blend> in_runs(blends.begin(), blends.end());
+  for (Blend& blend : in_runs) {
+    if (blend.fraction == 0) blend.high = std::min(blend.low + 1, image.shape[axis] - 1);
+  }
+  return blend_along(builder, image, axis, in_runs, [&](const Neighbors& neighbors) {
+    const View shares = builder.map("fractions", ElementType::I32, in_fixed_point, neighbors.fractions);
+    return builder.map(role, type, formula, neighbors.low, neighbors.high, shares);
+  });
 }
 
 Term mix(Term low, Term high, Term fraction, int bits) {
@@ -148,8 +87,8 @@ View blend_signed(Builder& builder, const View& image, std::span<const Blend> ro
   };
   const bool is_narrow = value_range(ElementType::I16).contains(value_range(type).max << column_bits);
   const View wide =
-      blend_along(builder, "wide", is_narrow ? ElementType::I16 : ElementType::I32, image, 2, columns, mix_columns);
-  return blend_along(builder, "resized", type, wide, 1, rows, mix_and_round);
+      blend_integers(builder, "wide", is_narrow ? ElementType::I16 : ElementType::I32, image, 2, columns, mix_columns);
+  return blend_integers(builder, "resized", type, wide, 1, rows, mix_and_round);
 }
 
 // Where no step in floats would round, integers give the same with far less work.
