@@ -3,18 +3,22 @@
 #
 # Paths count from the caller's folder. They are made absolute, as the tools run in the build folder.
 
+# A misspelt variable must not switch a budget or a comparison off. Written bare, ARGV is the calling function's.
+macro(_npu_refuse_empty)
+  foreach(keyword ${ARGN})
+    if(keyword IN_LIST ARGV AND "${arg_${keyword}}" STREQUAL "")
+      message(FATAL_ERROR "${CMAKE_CURRENT_FUNCTION}: ${keyword} has no value")
+    endif()
+  endforeach()
+endmacro()
+
 # Parses a function's arguments into `arg_*`, and refuses those that it does not know.
 macro(_npu_parse_arguments flags values lists)
   cmake_parse_arguments(PARSE_ARGV 1 arg "${flags}" "${values}" "${lists}")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "${CMAKE_CURRENT_FUNCTION}: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
-  # A misspelt variable must not switch a budget off.
-  foreach(keyword ${values})
-    if(keyword IN_LIST arg_KEYWORDS_MISSING_VALUES)
-      message(FATAL_ERROR "${CMAKE_CURRENT_FUNCTION}: ${keyword} has no value")
-    endif()
-  endforeach()
+  _npu_refuse_empty(${values})
 endmacro()
 
 function(_npu_make_absolute variable)
@@ -230,6 +234,7 @@ endfunction()
 function(npu_add_check name)
   _npu_name_keywords()
   _npu_parse_arguments("" "${model_values};AGAINST;ATOL;SAMPLES" "${model_lists};TARGETS;INPUTS;EXPECT")
+  _npu_refuse_empty(TARGETS INPUTS EXPECT)
   _npu_require(MODEL)
   _npu_model_arguments(arguments)
   if(TARGET "${arg_MODEL}")

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
 #include "codegen/npu/selection.h"
 #include "support/base/diagnostic.h"
 #include "support/base/text.h"
@@ -9,8 +12,12 @@
 namespace npu::backend {
 namespace {
 
+// TensorFlow's converter joins the names of the operators that it fuses with ';'.
 bool is_named(const ir::Operator& op, const std::string& name) {
-  return !op.only_copies() && (op.name() == name || std::ranges::count(op.sources, name) > 0);
+  const auto matches = [&](llvm::StringRef source) {
+    return source == name || llvm::is_contained(llvm::split(source, ';'), name);
+  };
+  return !op.only_copies() && (op.name() == name || std::ranges::any_of(op.sources, matches));
 }
 
 Shape fit_tile(Shape tile, const Layer& layer) {
@@ -55,7 +62,8 @@ void check_layer_names(const Options& options, const ir::Graph& graph) {
     for (const ir::Operator& op : graph.operators) {
       if (!op.only_copies()) names.insert(names.end(), op.sources.begin(), op.sources.end());
     }
-    fail("no layer is named '{}'{}", one_line(name), did_you_mean(name, names));
+    const std::string hint = did_you_mean(name, names);
+    fail("no layer is named '{}'{}", one_line(name), hint.empty() ? "; 'npu-cc --report' lists them" : hint);
   }
 }
 

@@ -119,7 +119,8 @@ class Fitter {
 
 Program compile_to_program(const ir::Graph& graph, const isa::Cpu& cpu, const Options& options) {
   if (!cpu.isa->has_costs)
-    fail("models cannot be compiled for {}; only npu-as, npu-ld and npu-objdump support it", cpu.configuration.name);
+    fail("models cannot be compiled for {}; give npu-run or 'npu-check --against' what Vela makes of one",
+         cpu.configuration.name);
   const int64_t reasonable_bytes = reasonable_code_bytes(graph);
   const auto layers = std::ranges::count(graph.operators, false, &ir::Operator::only_copies);
   const std::span economies = std::span(kEconomies).subspan(layers * kShortLayerBytes > reasonable_bytes ? 1 : 0);

@@ -20,6 +20,7 @@
 #include "support/base/text.h"
 #include "support/base/tool.h"
 #include "support/data/batch_files.h"
+#include "support/tflite/container.h"
 
 namespace npu {
 namespace {
@@ -162,7 +163,7 @@ ethos_u::Model read_vela_model(ByteSpan file) {
 }
 
 ExitStatus emulate_ethos_u(ByteSpan file) {
-  allow_only_options({"input", "output", "report", "mcpu", "no-sanitize"}, "a model for Ethos-U");
+  allow_only_options({"input", "output", "report", "mcpu", "no-sanitize", "threads"}, "a model for Ethos-U");
   ethos_u::Emulator emulator(in_file(program_path, [&] { return read_vela_model(file); }), {.sanitize = !no_sanitize});
   const ethos_u::Model& model = emulator.model();
   const std::vector<std::string> sources = match_paths(model.inputs, input_paths, "--input");
@@ -186,6 +187,7 @@ ExitStatus emulate(Diagnostics& diagnostics) {
   const emu::Options options = chosen_options();
   const FileContents file = read_file(program_path);
   if (in_file(program_path, [&] { return ethos_u::is_vela_model(file.bytes()); })) return emulate_ethos_u(file.bytes());
+  if (tflite::is_model(file.bytes())) fail_at(program_path, "this is a model; compile it with npu-cc, or with Vela");
   emu::Emulator emulator(read_program(file.bytes()), program_path, options);
   Observers observers(emulator.program());
   const emu::Observation observation = observers.chosen();

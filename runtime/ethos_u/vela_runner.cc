@@ -34,9 +34,7 @@ int64_t VelaRunner::piece_samples() const {
   return ceil_div(kPieceBytes, bytes);
 }
 
-std::string VelaRunner::device() const {
-  return model().programs.empty() ? "the CPU alone" : model().programs.front().cpu.configuration.name;
-}
+std::string VelaRunner::device() const { return model().programs.at(0).cpu.configuration.name; }
 
 void VelaRunner::trace(const Batch& inputs, Batch& outputs, const Tracer& tracer) {
   ethos_u::Hooks hooks;

@@ -37,7 +37,8 @@ void count_samples_from(int64_t first, const std::function<void()>& action) {
 }  // namespace
 
 int64_t choose_piece_samples(const ir::Graph& graph, const Target& target) {
-  double work = 1;
+  constexpr double kWorkToStart = 5e4;  // What an operator of any size costs, in elements.
+  double work = kWorkToStart * static_cast<double>(graph.operators.size() + 1);
   for (const ir::Operator& op : graph.operators) {
     work += static_cast<double>(element_count(op.shape)) * static_cast<double>(std::visit(Depth(), op.core));
   }

@@ -51,9 +51,13 @@ void ProgressLine::draw_until(const std::stop_token& stop) const {
   };
 
   if (!sleeps_through(1s)) return;
+  int64_t shown = 0;
   do {
+    const int64_t done = done_;
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    replace_line(describe_progress(work_, done_, elapsed.count()));
+    // Between two steps, the estimate would only climb.
+    if (done == 0 || done != shown) replace_line(describe_progress(work_, done, elapsed.count()));
+    shown = done;
   } while (sleeps_through(250ms));
   replace_line("");
 }

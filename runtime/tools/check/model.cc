@@ -40,6 +40,9 @@ void check_usage() {
   if (given(reduce_folder) && !chosen_import_options().kernels.empty()) {
     throw UsageError("--reduce does not go with --kernel, whose shapes are fixed");
   }
+  for (const cl::opt<std::string>* path : {&program_path, &vela_path}) {
+    if (given(*path) && path->empty()) throw UsageError(format("--{} names no file", path->ArgStr.str()));
+  }
   if (!(tolerance >= 0)) throw UsageError("--atol must not be negative");
   if (given(tolerance) && !given(expected_paths)) throw UsageError("--atol needs --expect");
   if (given(samples, seed) && given(input_paths)) {
@@ -108,6 +111,8 @@ Verdict check_program(const Case& test, const Checker& checker, const RunOptions
 // Operators that were left to the CPU run on the reference, since it is Vela's work that is in question.
 Verdict check_vela_model(const Case& test, const Checker& checker, const RunOptions& options, Report& report) {
   VelaRunner compiled(read_file(vela_path), vela_path, all_targets().front(), options, chosen_import_options());
+  if (compiled.model().programs.empty())
+    fail_at(vela_path, "has no program for Ethos-U: Vela has not compiled it, or has left all of it to the CPU");
   if (const auto& kinds = compiled.model().cpu_operators; !kinds.empty())
     report.notes.push_back(format("Vela left {} to the CPU", join(kinds, ", ")));
   return in_file(vela_path, [&] {
