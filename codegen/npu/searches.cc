@@ -74,6 +74,7 @@ void read_keys(const ir::Graph& graph, ir::Operator& op, bool subtracts) {
   const Term key = subtracts ? -core : core;
   const ir::Node index = {Opcode::Subtract, {key.node, (key >> kIndexBits << kIndexBits).node}};
   std::vector<ir::NodeId> new_ids;
+  new_ids.reserve(nodes.size());
   for (const ir::Node& node : nodes)
     new_ids.push_back(op.expression.add(node.opcode == Opcode::Core ? index : node.renumbered(new_ids)));
 }
