@@ -20,7 +20,7 @@ std::string print(const ir::Graph& graph, LargeConstants large_constants = Large
 
 // The graph is verified. `path` names the text in errors, and its folder holds any .npy files, whose paths are added to
 // `files`.
-ir::Graph parse(std::string_view text, const std::string& path, std::vector<std::string>* files = nullptr);
+ir::Graph parse(std::string_view saved, const std::string& path, std::vector<std::string>* files = nullptr);
 
 // Whether the text starts as a .nir file does.
 bool has_header(std::string_view text);

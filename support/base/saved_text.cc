@@ -26,8 +26,9 @@ std::string_view plain_text(std::string_view saved, std::string& spare, std::str
   if (llvm::hasUTF16ByteOrderMark(bytes) && llvm::convertUTF16ToUTF8String(bytes, spare)) text = spare;
   if (text.contains('\0')) fail_at(path, "this is not a text file: it holds a zero byte");
   text.consume_front("\xef\xbb\xbf");
-  if (text.contains('\r')) text = spare = with_unix_line_ends(text);
-  return text;
+  if (!text.contains('\r')) return text;
+  spare = with_unix_line_ends(text);
+  return spare;
 }
 
 }  // namespace npu

@@ -1,4 +1,4 @@
-add_executable(bench-peak EXCLUDE_FROM_ALL peak.cc)
+add_executable(bench-peak peak.cc)
 target_compile_options(bench-peak PRIVATE -march=native)
 target_compile_definitions(bench-peak PRIVATE HWY_COMPILE_ONLY_STATIC)
 target_include_directories(bench-peak SYSTEM PRIVATE ${NPU_HIGHWAY_INCLUDE_DIR})

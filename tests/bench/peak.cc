@@ -14,26 +14,29 @@ constexpr int kRows = 4;
 constexpr int kVectors = 3;
 constexpr int64_t kSteps = 64;
 constexpr int kPasses = 1000;
+constexpr int64_t kWidestVectorBytes = 64;
 
 template <typename Sum, typename Weight>
 double measure_once(const uint8_t* inputs, const Weight* weights) {
-  constexpr int64_t kStepWeights = 4 / sizeof(Weight) * kVectors * simd::kLanes;
+  const int64_t step_weights = 4 / sizeof(Weight) * kVectors * simd::lanes();
   const uint8_t* const rows[kRows] = {inputs, inputs + 4, inputs + 8, inputs + 12};
-  auto tile = simd::zero_tile<Sum, kRows, kVectors>();
   const auto start = std::chrono::steady_clock::now();
-  for (int64_t step = 0; step < kSteps * kPasses; ++step) {
-    simd::accumulate<simd::Quads::Shared>(tile, rows, step % kSteps * 16, weights + step % kSteps * kStepWeights);
-  }
-  const auto copy = tile;
-  asm volatile("" : : "m"(copy));  // The compiler must not drop the sums.
+  simd::with_tile<kRows, kVectors, decltype(simd::splat(Sum()))>([&](auto& tile) NPU_INLINE_LAMBDA {
+    simd::fill(tile, Sum());
+    for (int64_t step = 0; step < kSteps * kPasses; ++step) {
+      simd::accumulate<simd::Quads::Shared>(tile, rows, step % kSteps * 16, weights + step % kSteps * step_weights);
+    }
+    const auto copy = tile;
+    asm volatile("" : : "m"(copy));  // The compiler must not drop the sums.
+  });
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  return kRows * kStepWeights * kSteps * kPasses / elapsed.count();
+  return kRows * step_weights * kSteps * kPasses / elapsed.count();
 }
 
 template <typename Sum, typename Weight>
 double measure() {
-  struct alignas(64) {
-    Weight weights[4 / sizeof(Weight) * kVectors * simd::kLanes * kSteps];
+  struct alignas(kWidestVectorBytes) {
+    Weight weights[kWidestVectorBytes / sizeof(Weight) * kVectors * kSteps];
     uint8_t inputs[kSteps * 16];
   } zeros = {};
   asm volatile("" : : "r"(&zeros) : "memory");  // The compiler must not know them.
