@@ -10,6 +10,6 @@ check_under() {
 for name in ${NPU_SANITIZERS:-address thread}; do
   case $name in
     address) check_under address address,undefined ;;
-    thread) check_under thread thread -L threads ;;
+    thread) check_under thread thread -R '^(cache|check|emu|highway|support|runtime/(data-set|fuzz|run)\.test)$' ;;
   esac
 done
