@@ -1,7 +1,6 @@
 #include "support/base/saved_text.h"
 
 #include <llvm/ADT/ArrayRef.h>
-#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/ConvertUTF.h>
 
 #include "support/base/diagnostic.h"
@@ -21,12 +20,12 @@ std::string with_unix_line_ends(std::string_view text) {
 }  // namespace
 
 std::string_view plain_text(std::string_view saved, std::string& spare, std::string_view path) {
-  llvm::StringRef text = saved;
+  std::string_view text = saved;
   const llvm::ArrayRef<char> bytes(saved.data(), saved.size());
   if (llvm::hasUTF16ByteOrderMark(bytes) && llvm::convertUTF16ToUTF8String(bytes, spare)) text = spare;
-  if (text.contains('\0')) fail_at(path, "this is not a text file: it holds a zero byte");
-  text.consume_front("\xef\xbb\xbf");
-  if (!text.contains('\r')) return text;
+  if (text.find('\0') != std::string_view::npos) fail_at(path, "this is not a text file: it holds a zero byte");
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  if (text.find('\r') == std::string_view::npos) return text;
   spare = with_unix_line_ends(text);
   return spare;
 }

@@ -121,8 +121,7 @@ class Layer {
   // Reads this direction's weights, and gives the inputs' share of the gates, as [steps, batch, gates * units].
   View prepare() {
     const int64_t rows = gates_ * units_;
-    View sums =
-        lower::multiply_matrices(builder_, {sequence_}, {part(kWeights, {rows, sequence_.shape[2]})}, true);
+    View sums = lower::multiply_matrices(builder_, {sequence_}, {part(kWeights, {rows, sequence_.shape[2]})}, true);
     recurrence_ = part(kRecurrence, {rows, units_});
     if (node_.kind == "GRU" && !node_.flag("linear_before_reset")) {
       candidate_weights_ = lower::slice(builder_, recurrence_, 0, {kCandidate * units_, units_});
