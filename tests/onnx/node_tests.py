@@ -38,6 +38,12 @@ def supported_operators() -> set[str]:
     return set(re.findall(r"^\| `([\w.]+)` \|", page[page.index("## ONNX") :], re.MULTILINE))
 
 
+def operators_in(graph: onnx.GraphProto) -> set[str]:
+    """With those in its branches."""
+    branches = [attribute.g for node in graph.node for attribute in node.attribute if attribute.HasField("g")]
+    return {node.op_type for node in graph.node}.union(*map(operators_in, branches))
+
+
 def to_array(value: Any) -> Array:
     return onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else np.asarray(value)
 
@@ -70,11 +76,13 @@ def reason_to_leave_out(model: onnx.ModelProto, inputs: list[Any], outputs: list
 def bind_parameters(model: onnx.ModelProto, arrays: list[Array]) -> dict[str, Array]:
     """Makes initializers of the parameters and of empty inputs, and returns the other inputs.
 
-    Where a function is spelled out in several nodes, its int64 inputs are shapes and axes.
+    Where a function is spelled out in several nodes, its int64 inputs are shapes and axes, and so is a window's size.
     """
     graph = model.graph
     parameters = {name for node in graph.node for name in node.input[FIRST_PARAMETER.get(node.op_type, sys.maxsize) :]}
     parameters |= {node.input[1] for node in graph.node if node.op_type in ("OneHot", "ScatterND")}
+    if re.match("test_(blackman|hamming|hann)window", graph.name):
+        parameters.add(graph.input[0].name)
     inputs = {}
     for value, array in zip(graph.input, arrays, strict=True):
         if value.name in parameters or array.size == 0 or (len(graph.node) > 1 and array.dtype == np.int64):
@@ -126,7 +134,7 @@ def main() -> None:
     operators = supported_operators()
     outcomes: collections.Counter[str] = collections.Counter()
     for test in tests:
-        if all(node.op_type in operators for node in test.model.graph.node):
+        if operators_in(test.model.graph) <= operators:
             reason = reason_to_leave_out(test.model, *test.data_sets[0])
             outcomes[f"left out for {reason}" if reason else judge(test, target)] += 1
     print(f"{target}: {outcomes.total()} of {len(tests)} node tests use only supported operators")
