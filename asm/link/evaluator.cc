@@ -75,14 +75,15 @@ std::optional<Value> Evaluator::evaluate(const script::Expression& expression) {
     const script::Step& step = expression[next++];
     if (step.operation >= JumpIfZero) {
       if (step.operation == Jump || pop().offset() == 0) next = step.number;
-    } else if (step.operation >= Negate && step.operation < Multiply) {
-      stack.back() = apply(step.operation, stack.back());
-    } else {
-      const std::optional<Value> right = step.operation >= Multiply ? std::optional(pop()) : std::nullopt;
-      const std::optional<Value> value = right ? apply(step, pop(), *right) : look_up(step);
-      if (!value) return std::nullopt;
-      stack.push_back(*value);
+      continue;
     }
+    const int operands = operand_count(step.operation);
+    const Value last = operands > 0 ? pop() : Value{};
+    const std::optional<Value> value = operands == 0   ? look_up(step)
+                                       : operands == 1 ? apply(step.operation, last)
+                                                       : apply(step, pop(), last);
+    if (!value) return std::nullopt;
+    stack.push_back(step.is_literal ? literal(value->number) : *value);
   }
   return stack.empty() ? std::nullopt : std::optional(stack.back());
 }

@@ -81,10 +81,10 @@ void ExpressionBuilder::number(std::string_view digits) {
   if (rest.getAsInteger(0, value) || value > UINT64_MAX >> shift) {
     script_.fail_at(digits, "'{}' is not a number of up to 64 bits, such as 4096, 0x1000 or 4K", digits);
   }
-  steps_.push_back({Number, digits, value << shift});
+  emit({Number, digits, value << shift});
 }
 
-void ExpressionBuilder::symbol(std::string_view name) { steps_.push_back({Symbol, name}); }
+void ExpressionBuilder::symbol(std::string_view name) { emit({Symbol, name}); }
 
 void ExpressionBuilder::unary(std::string_view spelling) {
   const Operator& prefix = find_operator(kUnary, spelling);
@@ -97,10 +97,25 @@ void ExpressionBuilder::binary(std::string_view spelling) {
   waiting_.push_back({{infix.operation, spelling}, infix.precedence});
 }
 
+void ExpressionBuilder::emit(Step step) {
+  const int operands = operand_count(step.operation);
+  const bool gives_address = step.operation == Absolute || step.operation == AlignDot || step.operation == Align;
+  step.is_literal = join_values(operands, operands == 0 ? step.operation == Number : !gives_address);
+  steps_.push_back(step);
+}
+
+// Puts one value in the place of the last `count`, and gives whether it is a literal.
+bool ExpressionBuilder::join_values(int count, bool keeps_literals) {
+  bool is_literal = keeps_literals;
+  for (; count > 0; --count, is_literal_.pop_back()) is_literal &= is_literal_.back();
+  is_literal_.push_back(is_literal);
+  return is_literal;
+}
+
 // Emits the waiting operators that bind at least as tightly as `precedence`.
 void ExpressionBuilder::release(int precedence) {
   for (; waiting_.size() > open_.back() && waiting_.back().precedence >= precedence; waiting_.pop_back()) {
-    steps_.push_back(waiting_.back().step);
+    emit(waiting_.back().step);
   }
 }
 
@@ -116,7 +131,10 @@ void ExpressionBuilder::colon(std::string_view at) {
   jumps_.push_back(steps_.size() - 1);
 }
 
-void ExpressionBuilder::end_choice(std::string_view /*at*/) { land_jump(); }
+void ExpressionBuilder::end_choice(std::string_view /*at*/) {
+  land_jump();
+  join_values(3, /*keeps_literals=*/true);
+}
 
 void ExpressionBuilder::land_jump() {
   steps_[jumps_.back()].number = steps_.size();
@@ -135,7 +153,7 @@ void ExpressionBuilder::begin_call(std::string_view function) {
 }
 
 void ExpressionBuilder::query_argument(std::string_view name) {
-  steps_.push_back({find_function(calls_.back().function, 0)->operation, name});
+  emit({find_function(calls_.back().function, 0)->operation, name});
 }
 
 void ExpressionBuilder::next_argument(std::string_view /*at*/) { ++calls_.back().arguments; }
@@ -149,10 +167,13 @@ void ExpressionBuilder::end_call(std::string_view /*at*/) {
     script_.fail_at(call.function, "{} does not take {} argument{}", call.function, call.arguments,
                     call.arguments == 1 ? "" : "s");
   }
-  steps_.push_back({function->operation, call.function});
+  emit({function->operation, call.function});
 }
 
-Expression ExpressionBuilder::take() { return std::exchange(steps_, {}); }
+Expression ExpressionBuilder::take() {
+  is_literal_.clear();
+  return std::exchange(steps_, {});
+}
 
 Expression ExpressionBuilder::take_applied_to(std::string_view name, std::string_view spelling) {
   for (Step& step : steps_) {

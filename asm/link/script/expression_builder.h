@@ -48,11 +48,14 @@ class ExpressionBuilder {
     int arguments = 1;
   };
 
+  void emit(Step step);
+  bool join_values(int count, bool keeps_literals);
   void release(int precedence);
   void land_jump();
 
   const Script& script_;
   Expression steps_;
+  std::vector<bool> is_literal_;  // For each value that the steps so far leave.
   std::vector<Waiting> waiting_;
   std::vector<size_t> open_;  // For each open expression, how many operators were waiting outside it.
   std::vector<size_t> jumps_;

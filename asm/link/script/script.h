@@ -61,10 +61,15 @@ enum class Operation : uint8_t {
   Jump,
 };
 
+constexpr int operand_count(Operation operation) {
+  return operation < Operation::Negate ? 0 : operation < Operation::Multiply ? 1 : 2;
+}
+
 struct Step {
   Operation operation;
   std::string_view text;  // The name, number or operator.
   uint64_t number = 0;
+  bool is_literal = false;  // Its result comes from numbers alone, and GNU ld takes it as if it had been written so.
 };
 
 // In postfix order, so that no length of expression needs recursion. It is empty where the script gives none.
