@@ -21,6 +21,8 @@ struct Draft {
   isa::Instruction numbers;  // Holds 0 for a symbolic operand.
   uint64_t symbolic = 0;     // Bit i is set if operand i has a symbol.
   uint64_t addresses = 0;    // And here if it is an address in memory.
+  uint64_t floats = 0;       // And here if it may be a float, and its spelling is still to be checked,
+  uint64_t reals = 0;        // and here if that is a real number's.
   Origin origin;
   std::array<Expression, isa::kMaxOperands> expressions;  // Of the operands that are given.
 
@@ -33,6 +35,8 @@ struct Draft {
     numbers.given = 0;
     symbolic = 0;
     addresses = 0;
+    floats = 0;
+    reals = 0;
     origin = from;
   }
 
@@ -46,12 +50,18 @@ struct Draft {
     addresses |= uint64_t{is_address(description)} << operand;
   }
 
+  schedule::Spelling spelling_of(int operand) const {
+    using enum schedule::Spelling;
+    return (floats >> operand & 1) == 0 ? Checked : (reals >> operand & 1) == 0 ? Whole : Real;
+  }
+
   schedule::Statement to_statement(uint32_t statement_origin) const {
     schedule::Statement statement{.info = numbers.info, .origin = statement_origin};
     statement.arguments.reserve(std::popcount(numbers.given));
     for_each_bit(numbers.given, [&](int i) {
       const Value& value = expressions[i].value;
-      statement.arguments.push_back({static_cast<uint8_t>(i), numbers.bases[i], value.symbol, value.number});
+      statement.arguments.push_back(
+          {static_cast<uint8_t>(i), numbers.bases[i], spelling_of(i), value.symbol, value.number});
     });
     return statement;
   }
@@ -61,6 +71,8 @@ struct Draft {
     start(*statement.info, from);
     for (const schedule::Argument& argument : statement.arguments) {
       give(argument.operand, symbols.substitute({argument.value, argument.symbol}), from.span, argument.base);
+      floats |= uint64_t{argument.spelling != schedule::Spelling::Checked} << argument.operand;
+      reals |= uint64_t{argument.spelling == schedule::Spelling::Real} << argument.operand;
     }
   }
 };

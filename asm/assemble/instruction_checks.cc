@@ -1,4 +1,6 @@
 // Finds what is wrong with an instruction as early as it can be known, and points at the operand that is to blame.
+#include <utility>
+
 #include "asm/assemble/instructions.h"
 #include "support/base/text.h"
 
@@ -88,6 +90,27 @@ void check_symbolic_operand(Assembly& assembly, const isa::OperandInfo& operand,
                            explain_unknown(assembly.symbols, expression.value));
 }
 
+// A whole number gives a float's bits. A small one would be a subnormal or a NaN, and was surely meant as a value.
+[[gnu::noinline]] void check_floats(Assembly& assembly) {
+  constexpr int64_t kLeastNormal = 1 << 23;
+  Draft& draft = assembly.draft;
+  isa::Instruction whole = draft.numbers;
+  for (int i = 0; i < std::ssize(draft.info().operands); ++i) {
+    if (!whole.is_given(i)) whole.values[i] = draft.info().default_value(whole, i);
+  }
+  for_each_bit(std::exchange(draft.floats, 0) & ~draft.symbolic, [&](int i) {
+    const auto [value, span] = draft.expressions[i];
+    const std::string_view name = draft.info().operands[i].name;
+    const bool is_float = draft.info().operands[i].is_float(whole);
+    const bool is_real = (draft.reals >> i & 1) != 0;
+    if (is_real && !is_float) assembly.reporter.reject(span, "with these types, '{}' is a whole number", name);
+    if (is_real || !is_float || value.number == 0) return;
+    if (value.number > -kLeastNormal && value.number < kLeastNormal)
+      assembly.reporter.reject(span, "with these types, '{}' is an f32; write {}.0", name, value.number);
+    if (std::in_range<uint32_t>(value.number)) draft.give(i, {static_cast<int32_t>(value.number)}, span);
+  });
+}
+
 }  // namespace
 
 bool has_unknown_operand(Assembly& assembly) {
@@ -104,6 +127,7 @@ void check_instruction(Assembly& assembly) {
   Draft& draft = assembly.draft;
   for_each_bit(draft.symbolic,
                [&](int i) { check_symbolic_operand(assembly, draft.info().operands[i], draft.expressions[i]); });
+  if (draft.floats != 0) check_floats(assembly);
   if (const std::optional<std::string> reason = isa::complete(draft.numbers)) reject_illegal(assembly, *reason);
   if (const char* need = isa::unmet_need(draft.numbers, assembly.cpu.configuration))
     assembly.reporter.reject(draft.origin.span, "{} cannot run this: {}", assembly.cpu.configuration.name, need);

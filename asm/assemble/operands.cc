@@ -53,7 +53,7 @@ void OperandBinder::give_real(Text spelling) {
     assembly_.reporter.reject(spelling.span(), "'{}' cannot be a real number", name_of(operand));
   bind(operand, {load<int32_t>(bytes_of_real(spelling, RealFormat::Single, assembly_.reporter).data())},
        spelling.span());
-  reals_ |= uint64_t{1} << operand;
+  draft_.reals |= uint64_t{1} << operand;
 }
 
 void OperandBinder::add_base(Text word) {
@@ -70,27 +70,7 @@ void OperandBinder::finish() {
     assembly_.reporter.reject(draft_.origin.span, "{} needs {}", mnemonic_.name, join(names, ", "));
   }
   if (mnemonic_.pseudo != nullptr) expand_pseudo();
-  if ((mnemonic_.floats & draft_.numbers.given & ~draft_.symbolic) != 0) check_floats();
-}
-
-// A whole number gives a float's bits. A small one would be a subnormal or a NaN, and was surely meant as a value.
-void OperandBinder::check_floats() {
-  constexpr int64_t kLeastNormal = 1 << 23;
-  isa::Instruction whole = draft_.numbers;
-  for (int i = 0; i < std::ssize(draft_.info().operands); ++i) {
-    if (!whole.is_given(i)) whole.values[i] = draft_.info().default_value(whole, i);
-  }
-  for_each_bit(mnemonic_.floats & whole.given & ~draft_.symbolic, [&](int i) {
-    const auto [value, span] = draft_.expressions[i];
-    const std::string_view name = draft_.info().operands[i].name;
-    const bool is_float = draft_.info().operands[i].is_float(whole);
-    const bool is_real = (reals_ >> i & 1) != 0;
-    if (is_real && !is_float) assembly_.reporter.reject(span, "with these types, '{}' is a whole number", name);
-    if (is_real || !is_float || value.number == 0) return;
-    if (value.number > -kLeastNormal && value.number < kLeastNormal)
-      assembly_.reporter.reject(span, "with these types, '{}' is an f32; write {}.0", name, value.number);
-    if (std::in_range<uint32_t>(value.number)) draft_.give(i, {static_cast<int32_t>(value.number)}, span);
-  });
+  draft_.floats = mnemonic_.floats & draft_.numbers.given;
 }
 
 void OperandBinder::expand_pseudo() {

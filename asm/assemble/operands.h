@@ -51,7 +51,6 @@ class OperandBinder {
   bool is_register(int operand) const { return (mnemonic_.registers >> operand & 1) != 0; }
   int next_operand(Span span);
   void expand_pseudo();
-  void check_floats();
   void bind(int operand, Value value, Span span, isa::RegisterId base = 0);
   isa::RegisterId register_of(Text word);
   bool try_enumerator(int operand, Text word);
@@ -64,7 +63,6 @@ class OperandBinder {
   size_t position_ = 0;
   int selected_ = kNone;
   int last_ = kNone;
-  uint64_t reals_ = 0;  // Bit i is set if operand i was written as a real number.
 };
 
 }  // namespace npu::assemble

@@ -38,10 +38,8 @@ void update_instruction(Assembly& assembly, const Stretch& stretch, Statement& s
                         std::span<const Stretch* const> homes) {
   if (stretch.is_checked[statement.origin]) return;
   const Origin& origin = stretch.origins[statement.origin];
-  for (schedule::Argument& argument : statement.arguments) {
+  for (const schedule::Argument& argument : statement.arguments) {
     const Value value = assembly.symbols.substitute({argument.value, argument.symbol});
-    argument.symbol = value.symbol;
-    argument.value = value.number;
     if (statement.operand_of(argument).kind == isa::OperandKind::Target &&
         (value.is_constant() || (value.number != 0 && homes[value.symbol] != nullptr))) {
       assembly.reporter.reject(origin.span,
@@ -50,6 +48,7 @@ void update_instruction(Assembly& assembly, const Stretch& stretch, Statement& s
   }
   assembly.draft.start_from(statement, origin, assembly.symbols);
   check_instruction(assembly);
+  statement = assembly.draft.to_statement(statement.origin);
 }
 
 std::vector<SymbolFacts> describe_symbols(Assembly& assembly) {

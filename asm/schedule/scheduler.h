@@ -13,10 +13,14 @@
 
 namespace npu::schedule {
 
+// How an operand that may be a float was written. The assembler keeps this until it knows the instruction's types.
+enum class Spelling : uint8_t { Checked, Whole, Real };
+
 // An operand that the source gives: `symbol + value`, and for an indexed one also the register `base`.
 struct Argument {
   uint8_t operand = 0;
   isa::RegisterId base = 0;
+  Spelling spelling = Spelling::Checked;
   object::SymbolId symbol = object::kNoSymbol;
   int64_t value = 0;
 };

@@ -35,7 +35,7 @@ std::string spell_operand(const Isa& isa, const Instruction& instruction, int in
     case OperandKind::Enumerator:
       return spell_enumerator(operand.enumerators, value);
     case OperandKind::Number:
-      if (operand.is_float != nullptr && operand.is_float(instruction)) return spell_float(value);
+      if (!symbolic && operand.is_float != nullptr && operand.is_float(instruction)) return spell_float(value);
       return symbolic.value_or(spell_number(operand, value));
     case OperandKind::Target:
       return symbolic.value_or(format(". {} {}", value < 0 ? '-' : '+', std::abs(value)));
