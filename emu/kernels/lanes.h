@@ -74,16 +74,19 @@ void transform(const Function& function, Lanes& x, const Operands&... operands) 
   for (size_t i = 0; i < values.size(); ++i) values[i] = function(values[i], operands.template data<Value>()[i]...);
 }
 
+// The same, but gives false and does nothing unless the function works in `lane`.
+bool try_transform(ElementType lane, const auto& function, Lanes& x, const auto&... operands) {
+  const bool suits = lane == kLaneOf<decltype(function(0, (static_cast<void>(operands), 0)...))>;
+  if (suits) transform(function, x, operands...);
+  return suits;
+}
+
 // The same, with whichever of the functions works in the lane of the operands, or with none, in that of `x`.
 template <auto... kFunctions, typename... Operands>
 void apply(Lanes& x, const Operands&... operands) {
   const ElementType lane = std::array{x.lane(), operands.lane()...}.back();
-  const auto try_one = [&](const auto& function) {
-    const bool suits = lane == kLaneOf<decltype(function(0, (static_cast<void>(operands), 0)...))>;
-    if (suits) transform(function, x, operands...);
-    return suits;
-  };
-  if (!(try_one([](auto... values) { return kFunctions(values...); }) || ...)) report_missing_function(lane);
+  if (!(try_transform(lane, [](auto... values) { return kFunctions(values...); }, x, operands...) || ...))
+    report_missing_function(lane);
 }
 
 }  // namespace npu::emu

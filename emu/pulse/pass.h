@@ -64,9 +64,7 @@ void map_lane_pairs(Machine& m, const auto& op, const auto& combine) {
 void binary(Machine& m, const Binary& op, emu::Kernels::Binary combine);
 
 void transform_in_lane(const auto& function, Lanes& a, const auto&... others) {
-  if (a.lane() != emu::kLaneOf<decltype(function(0, (static_cast<void>(others), 0)...))>)
-    emu::report_missing_function(a.lane());
-  transform(function, a, others...);
+  if (!try_transform(a.lane(), function, a, others...)) emu::report_missing_function(a.lane());
 }
 
 // These two are for an instruction that has one lane. `function` takes an element of `a`, or one of `a` and one of `b`.

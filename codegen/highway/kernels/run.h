@@ -77,7 +77,7 @@ inline void list_spaces(const Job& job, int64_t part) {
     spaces[static_cast<int>(space)] = static_cast<uint8_t*>(const_cast<void*>(origin));
   };
   std::memcpy(static_cast<void*>(spaces), static_cast<const void*>(job.spaces), sizeof job.spaces);
-  spaces[static_cast<int>(Space::Own)] = reinterpret_cast<uint8_t*>(spaces);
+  set(Space::Own, static_cast<const void*>(spaces));
   for (int64_t port = 0; port < header_of(job).inputs; ++port) set(input_space(port), job.inputs[port]);
   for (int64_t port = 0; port < header_of(job).outputs; ++port) set(output_space(port), job.outputs[port]);
 }
