@@ -33,7 +33,7 @@ def add_or_subtract(kind: str, n: Network, x: Tensor) -> Tensor:
     a, b = either_order(n, x)
     gain = min(n.any_gain(), 1000)  # TFLite Micro aborts where a sum is scaled up by all of its extra bits.
     y = result_for(n, a, b, (a.scale + b.scale) / gain)
-    return n.apply(kind.upper(), [a, b], y, kind, **n.any_activation(), potScaleInt16=False)
+    return n.apply(kind.upper(), [a, b], y, kind, **n.any_activation(y), potScaleInt16=False)
 
 
 add_recipes("add", partial(add_or_subtract, "Add"), "i8 i16 f32", "u8 i32 i64")
@@ -44,7 +44,7 @@ add_recipes("subtract", partial(add_or_subtract, "Sub"), "i8 i16 i32 f32", "u8 i
 def multiply(n: Network, x: Tensor) -> Tensor:
     a, b = either_order(n, x)
     y = result_for(n, a, b, a.scale * b.scale * steps(x) / n.any_gain())
-    return n.apply("MUL", [a, b], y, "Mul", **n.any_activation())
+    return n.apply("MUL", [a, b], y, "Mul", **n.any_activation(y))
 
 
 @recipe("i8 i16 i32 f32")
@@ -68,7 +68,7 @@ def divide(n: Network, x: Tensor) -> Tensor:
         is_small = abs(n.samples[x].astype(int) - x.zero_point) < steps(x) // 16
         n.feed(x, np.where(is_small, n.samples[x] ^ steps(x) // 2, n.samples[x]))
     y = result_for(n, x, b, x.scale / (b.scale or 1) / n.random.uniform(33, 99))
-    return n.apply("DIV", [x, b], y, "Div", **n.any_activation())
+    return n.apply("DIV", [x, b], y, "Div", **n.any_activation(y))
 
 
 def divide_downward(kind: str, n: Network, x: Tensor) -> Tensor:

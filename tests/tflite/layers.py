@@ -73,13 +73,13 @@ def weights_and_bias(
 def convolve(n: Network, x: Tensor, filters: int, window: Window, groups: int = 1) -> Tensor:
     y = n.tensor(window.result_shape(x.shape, filters))
     operands = weights_and_bias(n, x, y, (filters, *window.size, x.shape[3] // groups), narrows=True)
-    return n.apply("CONV_2D", [x, *operands], y, "Conv2D", **window.convolution_options(), **n.any_activation())
+    return n.apply("CONV_2D", [x, *operands], y, "Conv2D", **window.convolution_options(), **n.any_activation(y))
 
 
 def convolve_depthwise(n: Network, x: Tensor, window: Window, multiplier: int) -> Tensor:
     y = n.tensor(window.result_shape(x.shape, x.shape[3] * multiplier))
     operands = weights_and_bias(n, x, y, (1, *window.size, y.shape[3]), 3)
-    options = {"depthMultiplier": multiplier} | window.convolution_options() | n.any_activation()
+    options = {"depthMultiplier": multiplier} | window.convolution_options() | n.any_activation(y)
     return n.apply("DEPTHWISE_CONV_2D", [x, *operands], y, "DepthwiseConv2D", **options)
 
 
@@ -92,7 +92,7 @@ def convolve_transposed(n: Network, x: Tensor, window: Window) -> Tensor:
 
     y = n.tensor((x.shape[0], extent(0), extent(1), n.extent(0.5)))
     weights, *bias = weights_and_bias(n, x, y, (y.shape[3], *window.size, x.shape[3]))
-    options = sliding(window.padding, window.strides) | n.any_activation()
+    options = sliding(window.padding, window.strides) | n.any_activation(y)
     return n.apply("TRANSPOSE_CONV", [n.integers(y.shape), weights, x, *bias], y, "TransposeConv", **options)
 
 
@@ -100,7 +100,7 @@ def pool(kind: str, n: Network, x: Tensor, window: Window | None = None) -> Tens
     window = window or any_window(n, x, dilates=False)
     options = {"filterHeight": window.size[0], "filterWidth": window.size[1]} | sliding(window.padding, window.strides)
     y = n.like(x, window.result_shape(x.shape, x.shape[3]))
-    return n.apply(f"{kind}_POOL_2D", [x], y, "Pool2D", **options, **n.any_activation())
+    return n.apply(f"{kind}_POOL_2D", [x], y, "Pool2D", **options, **n.any_activation(y))
 
 
 add_recipes("average_pool", partial(pool, "AVERAGE"), "i8 i16 f32", "u8")
@@ -135,7 +135,7 @@ def fully_connected(n: Network, x: Tensor) -> Tensor:
     y = n.tensor((*(x.shape[:-1] if keeps else [math.prod(x.shape[:-1])]), filters))
     operands = weights_and_bias(n, x, y, (filters, x.shape[-1]), narrows=True)
     operands += [ABSENT] * (2 - len(operands))
-    return n.apply("FULLY_CONNECTED", [x, *operands], y, "FullyConnected", keepNumDims=keeps, **n.any_activation())
+    return n.apply("FULLY_CONNECTED", [x, *operands], y, "FullyConnected", keepNumDims=keeps, **n.any_activation(y))
 
 
 @recipe("", "i8 i16")

@@ -52,10 +52,10 @@ class Network:
         """How much larger results are than would fill their type."""
         return 2.0 ** self.pick(*[0] * 12, -20, -14, -7, 3, 6, 10)
 
-    def any_activation(self) -> dict[str, object]:
-        return {
-            "fusedActivationFunction": activation(self.pick("NONE", "NONE", "NONE", "RELU", "RELU6", "RELU_N1_TO_1"))
-        }
+    def any_activation(self, y: Tensor) -> dict[str, object]:
+        kind = self.pick("NONE", "NONE", "NONE", "RELU", "RELU6", "RELU_N1_TO_1")
+        is_too_fine = 0 < y.scale < 2**-28  # TFLite Micro refuses a bound of more steps than 32 bits hold.
+        return {"fusedActivationFunction": activation("RELU" if is_too_fine and kind != "NONE" else kind)}
 
     def any_scale(self, element: str) -> float:
         """Round numbers put many results on ties."""
