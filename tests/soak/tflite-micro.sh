@@ -5,7 +5,7 @@ install_python peers
 rm -rf build/digits && cp -r examples/digits build
 (cd build/digits; source <(example sh README.md 2); source <(example sh README.md 1))
 
-export PYTHONPATH=examples/digits
+export PYTHONPATH=examples/digits:tests/harness
 check_models() { python tests/tflite/campaign.py --first-seed "$1" --models "$2" --targets reference,npu; }
 on_each_core 5000 check_models
 python tests/tflite/campaign.py --first-seed 5000
