@@ -26,8 +26,8 @@ double measure_once(const uint8_t* inputs, const Weight* weights) {
     for (int64_t step = 0; step < kSteps * kPasses; ++step) {
       simd::accumulate<simd::Quads::Shared>(tile, rows, step % kSteps * 16, weights + step % kSteps * step_weights);
     }
-    const auto copy = tile;
-    asm volatile("" : : "m"(copy));  // The compiler must not drop the sums.
+    // The compiler must not drop the sums. If they were stored, GCC would copy each one in every step.
+    simd::for_each_sum(tile, [](auto& sum, int, int) NPU_INLINE_LAMBDA { asm volatile("" : : "X"(sum.raw)); });
   });
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   return kRows * step_weights * kSteps * kPasses / elapsed.count();
