@@ -84,8 +84,11 @@ def print_memory(velas: dict[Path, Process], scratch: Path) -> None:
     headings = ("Vela + 48K", "scratchpad", "arena", "slowdown", "code", "no limits", "16K + 10%")
     print(f"\n{'bytes, with limits':26}", *(f"{heading:>10}" for heading in headings))
     for model, vela in velas.items():
-        sram_kib = re.findall(r"Total SRAM used +([\d.]+) KiB", vela.output)[0]
-        budget = int(float(sram_kib) * 1024) + ETHOS_U_BUFFER_BYTES
+        sram_kib = re.search(r"Total SRAM used +([\d.]+) KiB", vela.output)
+        if not sram_kib:
+            print(f"{model.name:26} skipped: Vela puts none of it on the NPU")
+            continue
+        budget = int(float(sram_kib[1]) * 1024) + ETHOS_U_BUFFER_BYTES
         on_chip = min(budget, SCRATCHPAD_BYTES)
         free = emulate(model, scratch)
         tight = emulate(model, scratch, f"--scratchpad-limit={on_chip}", f"--arena-limit={budget - on_chip}")

@@ -6,6 +6,7 @@ import math
 import subprocess
 import tempfile
 import time
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 
 from cpu_peers import median_seconds, start_litert
@@ -25,6 +26,15 @@ def time_peer(work: Workload) -> float:
     return median_seconds(peer.run) - median_seconds(peer.call) if peer else math.nan
 
 
+def time_peer_apart(work: Workload) -> float:
+    """XNNPACK crashes on some shapes, which must not end the run."""
+    with ProcessPoolExecutor(max_workers=1) as child:
+        try:
+            return child.submit(time_peer, work).result()
+        except BrokenProcessPool:
+            return math.nan
+
+
 def measure(work: Workload, targets: list[str], folder: Path) -> list[float]:
     seconds, figures = [], [math.nan, math.nan]
     for target in targets:
@@ -32,7 +42,7 @@ def measure(work: Workload, targets: list[str], folder: Path) -> list[float]:
         if target == "npu":
             report = json.loads((folder / "report.json").read_text())
             figures = [report["cycles"], report["code_bytes"]]
-    seconds += [time_peer(work), time_compiling(work, folder)]
+    seconds += [time_peer_apart(work), time_compiling(work, folder)]
     return [1e6 * each for each in seconds] + figures
 
 
