@@ -27,7 +27,7 @@ double measure_once(const uint8_t* inputs, const Weight* weights) {
       simd::accumulate<simd::Quads::Shared>(tile, rows, step % kSteps * 16, weights + step % kSteps * step_weights);
     }
     // The compiler must not drop the sums. If they were stored, GCC would copy each one in every step.
-    simd::for_each_sum(tile, [](auto& sum, int, int) NPU_INLINE_LAMBDA { asm volatile("" : : "X"(sum.raw)); });
+    simd::for_each_sum(tile, [](auto& sum, int, int) NPU_INLINE_LAMBDA { asm volatile("" : : "X,m"(sum.raw)); });
   });
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   return kRows * step_weights * kSteps * kPasses / elapsed.count();
