@@ -28,7 +28,6 @@ HWY_INLINE Floats from_bits(Vector bits) { return hn::BitCast(Float32s(), bits);
 
 HWY_INLINE Floats add(Floats a, Floats b) { return hn::Add(a, b); }
 HWY_INLINE Floats subtract(Floats a, Floats b) { return hn::Sub(a, b); }
-HWY_INLINE Floats divide(Floats a, Floats b) { return hn::Div(a, b); }
 HWY_INLINE Floats sqrt(Floats x) { return hn::Sqrt(x); }
 HWY_INLINE Floats floor(Floats x) { return hn::Floor(x); }
 HWY_INLINE Floats round_to_even(Floats x) { return hn::Round(x); }
@@ -46,6 +45,13 @@ HWY_INLINE Floats multiply(Floats a, Floats b) {
   asm("" : "+m"(product));
 #endif
   return product;
+}
+
+// Highway's portable Div gives zero where the divisor is zero.
+HWY_INLINE Floats divide(Floats a, Floats b) {
+  if constexpr (HWY_TARGET != HWY_EMU128) return hn::Div(a, b);
+  const Floats infinity = hn::CopySignToAbs(hn::Inf(Float32s()), b);
+  return hn::IfThenElse(hn::Eq(b, splat(0.0F)), hn::Mul(a, infinity), hn::Div(a, b));
 }
 
 HWY_INLINE Floats round(Floats x) {
