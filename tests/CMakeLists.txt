@@ -15,8 +15,10 @@ set(timeout_seconds 900)
 if(NPU_SANITIZE)
   set(timeout_seconds 3600)
   # LLVM gives a thread a signal stack of its own, which ASan would try to free as its own.
-  list(APPEND NPU_TEST_ENVIRONMENT ASAN_OPTIONS=use_sigaltstack=0
-    TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/harness/tsan-suppressions.txt)
+  list(APPEND NPU_TEST_ENVIRONMENT ASAN_OPTIONS=use_sigaltstack=0)
+  # npu-check forks while its pool of threads is idle. TSan cannot follow such a child, and would end it.
+  list(APPEND NPU_TEST_ENVIRONMENT
+    TSAN_OPTIONS=die_after_fork=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/harness/tsan-suppressions.txt)
 endif()
 
 # Tests spend their time in the libraries, so their own code is built for a quick compile.
