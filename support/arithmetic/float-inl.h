@@ -118,14 +118,23 @@ HWY_INLINE Vector to_bf16(Floats x) {
   return hn::IfThenElse(hn::RebindMask(Int32s(), hn::IsNaN(x)), splat(0x7fc0), half);
 }
 
-HWY_INLINE Floats power_of_two(Vector exponent) { return from_bits(hn::ShiftLeft<23>(add(exponent, splat(127)))); }
+// The float that `bits` stands for, though its exponent may have left its field at either end. A denormal's bits count
+// 2^-149s. For a normal float that count is capped at the least one's bits, and so loses to its own.
+HWY_INLINE Floats from_unbounded_bits(Vector bits) {
+  const Vector least_normal = splat(0x0080'0000);
+  const Vector infinity = splat(0x7f80'0000);
+  const Vector denormal = hn::NearestInt(from_bits(add(minimum(bits, least_normal), splat(149 << 23))));
+  return from_bits(clamp(bits, denormal, infinity));
+}
 
-// A NaN passes through the series, whatever it makes of the exponent.
+// A multiplication that underflows is many times slower than any other, so 2^n is applied to the bits.
 HWY_INLINE Floats exp(Floats x) {
   using scalar::f32::kExpLow, scalar::f32::kExpHigh, scalar::f32::kLog2OfE, scalar::f32::kLn2High, scalar::f32::kLn2Low;
+  constexpr float kAlwaysNormal = 87;
   const Floats bounded = clamp(x, splat(kExpLow), splat(kExpHigh));
   const Floats n = round_to_even(multiply(bounded, splat(kLog2OfE)));
-  const Floats rest = subtract(subtract(bounded, multiply(n, splat(kLn2High))), multiply(n, splat(kLn2Low)));
+  const Floats most = hn::NegMulAdd(n, splat(kLn2High), bounded);  // Fused or not, since the product is exact.
+  const Floats rest = subtract(most, multiply(n, splat(kLn2Low)));
   Floats series = add(multiply(rest, splat(1.0F / 5040)), splat(1.0F / 720));
   series = add(multiply(series, rest), splat(1.0F / 120));
   series = add(multiply(series, rest), splat(1.0F / 24));
@@ -133,9 +142,9 @@ HWY_INLINE Floats exp(Floats x) {
   series = add(multiply(series, rest), splat(0.5F));
   series = add(multiply(series, rest), splat(1.0F));
   series = add(multiply(series, rest), splat(1.0F));
-  const Vector exponent = hn::ConvertTo(Int32s(), n);
-  const Vector half = hn::ShiftRight<1>(exponent);
-  return multiply(multiply(series, power_of_two(half)), power_of_two(subtract(exponent, half)));
+  const Vector bits = add(as_vector(series), hn::ShiftLeft<23>(hn::ConvertInRangeTo(Int32s(), n)));
+  if (HWY_LIKELY(hn::AllTrue(Float32s(), hn::Lt(hn::Abs(x), splat(kAlwaysNormal))))) return from_bits(bits);
+  return hn::IfThenElse(hn::IsNaN(x), x, from_unbounded_bits(bits));
 }
 
 }  // namespace npu::simd::HWY_NAMESPACE

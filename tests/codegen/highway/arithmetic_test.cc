@@ -170,6 +170,16 @@ void check_bf16() {
   CHECK(first_difference(Lane::F32, Lane::F32, {0}, {0}, twin, original) == "");
 }
 
+// Each power of two from where results are zero, through the denormals, to where they are infinite.
+void check_exp() {
+  int64_t differences = 0;
+  for (int step = -106 * 256; step < 91 * 256; ++step) {
+    const float x = static_cast<float>(step) / 256;
+    differences += hn::GetLane(exp(splat(x))) == scalar::f32::exp(x) ? 0 : 1;
+  }
+  CHECK(differences == 0);
+}
+
 void check_twins() {
   constexpr Lane kEachLane[] = {Lane::I32, Lane::I64, Lane::F32};
   MESSAGE(std::string_view(hwy::TargetName(HWY_TARGET)));
@@ -185,6 +195,7 @@ void check_twins() {
   }
   check_multiply_add();
   check_bf16();
+  check_exp();
 }
 
 }  // namespace
