@@ -72,7 +72,8 @@ void write_core(Builder& builder, const ir::Operator& op, const ir::Reduction& c
   int64_t inner = core.input.shape[2];
   const bool allows_any_order =
       ir::lane_of(type) == ir::Lane::I32 || (type == ElementType::F32 && core.reducer != ir::Reducer::Sum);
-  if (inner == 1 && length >= kColumnGroup && allows_any_order) {
+  const bool fills_lanes = type == ElementType::F32 && outer >= kColumnGroup;
+  if (inner == 1 && length >= kColumnGroup && (allows_any_order || fills_lanes)) {
     write_runs(builder, op, core);
     return;
   }

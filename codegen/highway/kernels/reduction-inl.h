@@ -13,6 +13,7 @@
 
 #include <hwy/highway.h>
 
+#include "codegen/highway/kernels/copy-inl.h"
 #include "codegen/highway/kernels/expression-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -167,6 +168,22 @@ HWY_INLINE Number reduce_run(const Input* input, const highway::Runs& plan) {
   return result;
 }
 
+// A sum of floats depends on its order, so each of `runs` gets a lane. They are transposed a stretch at a time, which
+// stays in the first-level cache.
+inline void sum_runs_in_order(const float* input, int64_t runs, int64_t length, float* results) {
+  constexpr int64_t kStretch = 128;
+  constexpr int64_t kSize = sizeof(float);
+  alignas(highway::kAlignment) float turned[kStretch * kMaxLanes];
+  Floats sums = splat(0.0F);
+  for (int64_t start = 0; start < length; start += kStretch) {
+    const int64_t count = HWY_MIN(kStretch, length - start);
+    transpose<uint32_t>(reinterpret_cast<const uint8_t*>(input + start), reinterpret_cast<uint8_t*>(turned),
+                        {count, kSize, kSize * lanes()}, {runs, kSize * length, kSize});
+    for (int64_t i = 0; i < count; ++i) sums = add(sums, load(turned + i * lanes()));
+  }
+  store(sums, results, runs);
+}
+
 template <typename Reducer, typename Number, typename Input, typename Expression>
 void reduce_runs(const Task& task) {
   const auto plan = task.plan<highway::Runs>();
@@ -174,8 +191,13 @@ void reduce_runs(const Task& task) {
   const Range groups = task.share((plan.count + lanes() - 1) / lanes());
   for (int64_t first = groups.begin * lanes(); first < groups.end * lanes(); first += lanes()) {
     Number results[kMaxLanes] = {};
-    for (int64_t run = first; run < HWY_MIN(first + lanes(), plan.count); ++run) {
-      results[run - first] = reduce_run<Reducer, Number>(task.at<Input>(plan.input) + run * plan.length, plan);
+    const Input* const input = task.at<Input>(plan.input) + first * plan.length;
+    const int64_t runs = HWY_MIN(lanes(), plan.count - first);
+    if constexpr (hwy::IsFloat<Number>() && hwy::IsSame<Reducer, Sum>()) {
+      sum_runs_in_order(input, runs, plan.length, results);
+    } else {
+      for (int64_t run = 0; run < runs; ++run)
+        results[run] = reduce_run<Reducer, Number>(input + run * plan.length, plan);
     }
     with_tile<1, 1, decltype(load(results))>([&](auto& tile) NPU_INLINE_LAMBDA {
       tile(0) = load(results);

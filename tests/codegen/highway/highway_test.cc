@@ -31,11 +31,19 @@ uint64_t seed() { return 1 + doctest::getContextOptions()->rand_seed; }
 
 // One graph, because most of a compile goes on reading Highway's headers.
 Case every_case() {
-  std::vector<Case> cases = {
-      merge(rescale_cases(seed())),  merge(tiling_cases(seed())),    merge(table_cases(seed())),
-      merge(addition_cases(seed())), merge(winograd_cases(seed())),  merge(winograd_limit_cases()),
-      merge(pooling_cases(seed())),  merge(broadcast_cases(seed())), merge(run_cases(seed())),
-      merge(port_cases(seed())),     merge(extreme_cases(seed())),   longest_sum_case()};
+  std::vector<Case> cases = {merge(rescale_cases(seed())),
+                             merge(tiling_cases(seed())),
+                             merge(table_cases(seed())),
+                             merge(addition_cases(seed())),
+                             merge(winograd_cases(seed())),
+                             merge(winograd_limit_cases()),
+                             merge(pooling_cases(seed())),
+                             merge(broadcast_cases(seed())),
+                             merge(run_cases(seed())),
+                             merge(port_cases(seed())),
+                             merge(extreme_cases(seed())),
+                             merge(ordered_sum_cases(seed())),
+                             longest_sum_case()};
   for (const std::string& name : sweep_names()) cases.push_back(merge(sweep(name, seed())));
   return merge(cases);
 }

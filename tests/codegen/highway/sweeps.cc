@@ -276,6 +276,14 @@ void extreme(CaseMaker& make) {
   emit(make, std::move(op), ElementType::F32);
 }
 
+// Just around a vector of runs, and around the stretch that is transposed at once.
+void ordered_sum(CaseMaker& make) {
+  constexpr std::pair<int64_t, int64_t> kSizes[] = {{15, 40}, {16, 16}, {17, 127}, {33, 128}, {23, 129}, {100, 389}};
+  const auto [count, length] = kSizes[make.index];
+  const ir::View input = make.whole(make.input({ElementType::F32, {count, length, 1}}));
+  emit_core(make, ir::Reduction{input}, {count, 1, 1}, ElementType::F32);
+}
+
 // A quantized addition, as TFLite's.
 void addition(CaseMaker& make) {
   Random& random = make.random;
@@ -349,6 +357,7 @@ std::vector<Case> broadcast_cases(uint64_t seed) { return make_cases({"broadcast
 std::vector<Case> run_cases(uint64_t seed) { return make_cases({"runs", 9, runs}, seed); }
 std::vector<Case> port_cases(uint64_t seed) { return make_cases({"ports", 5, port}, seed); }
 std::vector<Case> extreme_cases(uint64_t seed) { return make_cases({"extremes", 4, extreme}, seed); }
+std::vector<Case> ordered_sum_cases(uint64_t seed) { return make_cases({"ordered_sums", 6, ordered_sum}, seed); }
 std::vector<Case> table_cases(uint64_t seed) { return make_cases({"byte_tables", 24, byte_table}, seed); }
 std::vector<Case> addition_cases(uint64_t seed) { return make_cases({"additions", 12, addition}, seed); }
 Case longest_sum_case() { return make_cases({"longest_sum", 1, longest_sum}, 1).front(); }

@@ -35,6 +35,9 @@ std::vector<Case> port_cases(uint64_t seed);
 // The least and the greatest of runs of floats, where many are zeros of either sign.
 std::vector<Case> extreme_cases(uint64_t seed);
 
+// Sums of runs of floats, whose order shows in the last bits.
+std::vector<Case> ordered_sum_cases(uint64_t seed);
+
 // Tables of bytes, which are looked up in registers.
 std::vector<Case> table_cases(uint64_t seed);
 
