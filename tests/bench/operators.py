@@ -3,9 +3,12 @@
 import argparse
 import json
 import math
+import os
+import statistics
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 
@@ -22,6 +25,7 @@ def time_compiling(work: Workload, folder: Path) -> float:
 
 
 def time_peer(work: Workload) -> float:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # LiteRT greets each new process there.
     peer = start_litert(work.path, work.inputs, threads=1)
     return median_seconds(peer.run) - median_seconds(peer.call) if peer else math.nan
 
@@ -46,6 +50,15 @@ def measure(work: Workload, targets: list[str], folder: Path) -> list[float]:
     return [1e6 * each for each in seconds] + figures
 
 
+def summarize(size: str, speed_ups: dict[str, float]) -> str:
+    slowest = sorted(speed_ups, key=speed_ups.__getitem__)[:5]
+    return (
+        f"{size}: highway is {statistics.geometric_mean(speed_ups.values()):.2f}x XNNPACK, and faster on "
+        f"{sum(each > 1 for each in speed_ups.values())} of {len(speed_ups)}. Least: "
+        + ", ".join(f"{name} {speed_ups[name]:.2f}x" for name in slowest)
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--targets", default="reference,npu,highway")
@@ -53,11 +66,16 @@ def main() -> None:
     options = parser.parse_args()
     targets = options.targets.split(",")
     print(f"{'':36}", *(f"{title:>11}" for title in [*targets, "XNNPACK", "npu-cc", "cycles", "code bytes"]))
+    speed_ups: dict[str, dict[str, float]] = defaultdict(dict)
     for work in map(read_workload, options.models):
         with tempfile.TemporaryDirectory() as folder:
             cells = measure(work, targets, Path(folder))
         name = f"{work.path.parent.name}/{work.name}"
         print(f"{name:36}", *(f"{cell:11.{0 if cell >= 100 else 1}f}" for cell in cells), flush=True)
+        if "highway" in targets and cells[len(targets)] > 0:
+            speed_ups[work.path.parent.name][work.name] = cells[len(targets)] / cells[targets.index("highway")]
+    for size, by_name in speed_ups.items():
+        print(summarize(size, by_name))
 
 
 if __name__ == "__main__":
