@@ -17,6 +17,7 @@ npu_library(npu_highway
     members.cc
     memory.cc
     packing.cc
+    picks.cc
     plane_fit.cc
     reduction.cc
     scaling.cc

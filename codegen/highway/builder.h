@@ -22,6 +22,7 @@ class Builder {
   ElementType element(const ir::View& view) const { return graph_[view.tensor].type.element; }
   Encoding encoding(ir::TensorId id) const { return memory_.encodings[id]; }
   std::span<const plan::Storage> storage() const { return memory_.storage; }
+  const SkippedGathers& skipped_gathers() const { return memory_.skipped_gathers; }
 
   Address tensor(ir::TensorId id);
 

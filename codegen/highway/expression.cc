@@ -95,11 +95,12 @@ class ExpressionWriter {
     return read(prepare_side(builder_, side, op_.shape, setting_.columns), builder_.encoding(side.tensor));
   }
 
-  Value read(SideInput input, Encoding encoding) {
+  Value read(const SideInput& input, Encoding encoding) {
     constexpr std::string_view kReads[] = {"splat({0}[0])", "splat({0}[{1}.row])", "load({0} + at.column)",
                                            "load({0} + {1}.index)"};
     const std::string elements = members_.pointer(stored_type(encoding), "side", input.address);
-    const std::string place = input.rows ? broadcast_place(*input.rows) : "at";
+    std::string place = input.rows ? broadcast_place(*input.rows) : "at";
+    if (input.picks) place = picked_place(place, *input.picks);
     const std::string_view form = kReads[static_cast<int>(input.access)];
     return {define(npu::format(fmt::runtime(form), elements, place)), encoding.offset};
   }
@@ -108,6 +109,14 @@ class ExpressionWriter {
     const std::array numbers = {members_.divisor(rows.repeat), members_.divisor(rows.period),
                                 members_.number(Lane::I32, setting_.columns)};
     return format("broadcast_place(at, {})", join(numbers, ", "));
+  }
+
+  std::string picked_place(std::string_view place, const ir::Gather& gather) {
+    const std::array arguments = {members_.pointer("int32_t", "indices", builder_.tensor(gather.indices.tensor)),
+                                  members_.divisor(gather.indices.shape[0]),
+                                  members_.number(Lane::I32, gather.input.shape[1]),
+                                  members_.number(Lane::I32, setting_.columns)};
+    return format("picked_place({}, {})", place, join(arguments, ", "));
   }
 
   Value look_up(const ir::Node& node) {

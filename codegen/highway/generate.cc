@@ -34,6 +34,10 @@ void write_operators(Builder& builder, std::span<const Shares> groups) {
   const auto write = [&](const ir::Operator& op) { write_operator(builder, layers, op); };
   auto group = groups.begin();
   for (int64_t next = 0; next < std::ssize(graph.operators);) {
+    if (builder.skipped_gathers().contains(graph.operators[next].output)) {
+      ++next;
+      continue;
+    }
     builder.free_scratch();
     const int64_t first_step = builder.count_steps();
     int64_t last = next;

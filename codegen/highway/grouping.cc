@@ -155,4 +155,9 @@ std::vector<Shares> choose_groups(const ir::Graph& graph, int threads) {
   return groups;
 }
 
+Interval steps_together(std::span<const Shares> groups, int64_t step) {
+  const auto group = std::ranges::lower_bound(groups, step, {}, [](const Shares& each) { return each[0].steps.max; });
+  return group != groups.end() && group->front().steps.contains(step) ? group->front().steps : Interval{step, step};
+}
+
 }  // namespace npu::highway

@@ -3,6 +3,7 @@
 //   - Each thread takes its share of the rows through the whole group, so they meet once and not after each operator.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "codegen/plan/stripes.h"
@@ -14,5 +15,8 @@ using Shares = std::vector<plan::Group>;
 
 // In order. Each member is an operator that takes just one step.
 std::vector<Shares> choose_groups(const ir::Graph& graph, int threads);
+
+// The operators of the group that the one at `step` is in, or just that one if it runs alone.
+Interval steps_together(std::span<const Shares> groups, int64_t step);
 
 }  // namespace npu::highway

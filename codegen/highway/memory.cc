@@ -10,13 +10,19 @@ namespace npu::highway {
 namespace {
 
 // For each tensor that owns a part of the arena.
-std::vector<std::optional<Interval>> arena_lifetimes(const ir::Graph& graph, std::span<const plan::Storage> storage) {
-  std::vector<std::optional<Interval>> lives = plan::lifetimes(graph, storage);
+std::vector<std::optional<Interval>> arena_lifetimes(const ir::Graph& graph, const MemoryPlan& memory) {
+  std::vector<std::optional<Interval>> lives = plan::lifetimes(graph, memory.storage);
   for (const ir::TensorId id : graph.inputs) lives[id] = Interval{-1, -1};
+  const auto keep_until = [&](ir::TensorId id, int64_t step) {
+    if (std::optional<Interval>& life = lives[memory.storage[id].owner]) life->max = std::max(life->max, step);
+  };
   for (int64_t step = 0; step < std::ssize(graph.operators); ++step) {
-    for (const ir::View* view : graph.operators[step].reads()) {
-      if (std::optional<Interval>& life = lives[view->tensor]) life->max = std::max(life->max, step);
-    }
+    for (const ir::View* view : graph.operators[step].reads()) keep_until(view->tensor, step);
+  }
+  for (const auto& [picked, gather] : memory.skipped_gathers) {
+    lives[picked].reset();
+    keep_until(gather.core.input.tensor, gather.reader);
+    keep_until(gather.core.indices.tensor, gather.reader);
   }
   for (const ir::State& state : graph.states) {
     if (std::optional<Interval>& life = lives[state.after]) life->max = std::ssize(graph.operators);
@@ -25,20 +31,16 @@ std::vector<std::optional<Interval>> arena_lifetimes(const ir::Graph& graph, std
 }
 
 // A group's members run at the same time, so what one of them reads or makes is alive for all.
-void stretch_over_groups(std::span<const Shares> groups, Interval& life) {
-  for (const int64_t end : {life.min, life.max}) {
-    const auto group = std::ranges::lower_bound(groups, end, {}, [](const Shares& each) { return each[0].steps.max; });
-    if (group == groups.end() || group->front().steps.min > end) continue;
-    life = {std::min(life.min, group->front().steps.min), std::max(life.max, group->front().steps.max)};
-  }
+Interval stretch_over_groups(std::span<const Shares> groups, Interval life) {
+  return {steps_together(groups, life.min).min, steps_together(groups, life.max).max};
 }
 
 // Takes the tensors that have no other space yet.
 void place_in_arena(const ir::Graph& graph, std::span<const Shares> groups, MemoryPlan& memory) {
-  std::vector<std::optional<Interval>> lives = arena_lifetimes(graph, memory.storage);
+  std::vector<std::optional<Interval>> lives = arena_lifetimes(graph, memory);
   for (size_t id = 0; id < lives.size(); ++id) {
     if (memory.addresses[id].space != Space::Arena) lives[id].reset();
-    if (std::optional<Interval>& life = lives[id]) stretch_over_groups(groups, *life);
+    if (std::optional<Interval>& life = lives[id]) life = stretch_over_groups(groups, *life);
   }
   std::vector<plan::Block> blocks;
   std::vector<size_t> block_of(lives.size());
@@ -86,7 +88,7 @@ void place_states(const ir::Graph& graph, MemoryPlan& memory) {
 }  // namespace
 
 MemoryPlan plan_memory(const ir::Graph& graph, std::span<const Shares> groups, const Options& options) {
-  MemoryPlan memory = {choose_encodings(graph), plan::share_storage(graph, 1),
+  MemoryPlan memory = {choose_encodings(graph), plan::share_storage(graph, 1), find_skipped_gathers(graph, groups),
                        std::vector(graph.tensors.size(), Address{Space::Arena, 0})};
   for (const Shares& shares : groups) place_rolling(shares.front(), memory);
   place_ports(graph, options, memory);

@@ -5,6 +5,7 @@
 
 #include "codegen/highway/generate.h"
 #include "codegen/highway/grouping.h"
+#include "codegen/highway/picks.h"
 #include "codegen/plan/copies.h"
 
 namespace npu::highway {
@@ -12,6 +13,7 @@ namespace npu::highway {
 struct MemoryPlan {
   std::vector<Encoding> encodings;
   std::vector<plan::Storage> storage;
+  SkippedGathers skipped_gathers;
   std::vector<Address> addresses;  // For each tensor but a constant.
   int64_t arena_bytes = 0;
   Bytes initial_state;

@@ -103,6 +103,12 @@ int64_t longest_rows(const ir::Graph& graph, const ir::Operator& op, int64_t uni
   return joined * columns;
 }
 
+bool reads_by_rows(const ir::Graph& graph, const ir::Operator& op, const ir::View& side, int64_t columns) {
+  if (columns != longest_rows(graph, op, element_count(op.shape))) return false;
+  const std::optional<SideInput> input = read_in_place(side.shape, op.shape, columns);
+  return input && input->access == Access::ByElement;
+}
+
 std::vector<ir::Value> column_values(const ir::Graph& graph, const ir::View& side, const Shape& shape,
                                      int64_t columns) {
   const ir::Tensor& tensor = graph[side.tensor];
@@ -117,7 +123,9 @@ std::vector<ir::Value> column_values(const ir::Graph& graph, const ir::View& sid
 
 SideInput prepare_side(Builder& builder, const ir::View& side, const Shape& shape, int64_t columns) {
   if (std::optional<SideInput> input = read_in_place(side.shape, shape, columns)) {
-    input->address = builder.tensor(side.tensor);
+    const auto skipped = builder.skipped_gathers().find(side.tensor);
+    if (skipped != builder.skipped_gathers().end()) input->picks = skipped->second.core;
+    input->address = builder.tensor(input->picks ? input->picks->input.tensor : side.tensor);
     return *input;
   }
   return {expand(builder, side, shape), Access::ByElement};

@@ -16,6 +16,9 @@ int64_t longest_rows(const ir::Graph& graph, const ir::Operator& op, int64_t uni
 // Whether an operator that makes an image surely needs none of its side inputs written out.
 bool reads_sides_in_place(const ir::Graph& graph, const ir::Operator& op);
 
+// Whether a map that runs alone reads the side input where it is, in whole rows of `columns`.
+bool reads_by_rows(const ir::Graph& graph, const ir::Operator& op, const ir::View& side, int64_t columns);
+
 // Of a constant whose rows are all alike: its one value, or a value for each column. Otherwise empty.
 std::vector<ir::Value> column_values(const ir::Graph& graph, const ir::View& side, const Shape& shape, int64_t columns);
 
@@ -30,7 +33,8 @@ struct RowPattern {
 struct SideInput {
   Address address;
   Access access;
-  std::optional<RowPattern> rows;  // Nothing if it has a row for each of the results', or just one.
+  std::optional<RowPattern> rows;   // Nothing if it has a row for each of the results', or just one.
+  std::optional<ir::Gather> picks;  // Then the address is that of the gather's input.
 };
 
 // May add a step that writes the side input out in full.

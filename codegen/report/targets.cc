@@ -40,6 +40,7 @@ Remarks remarks_for_npu(const ir::Graph& graph, const isa::Cpu& cpu, const backe
 
 Remarks remarks_for_highway(const ir::Graph& graph) {
   Remarks remarks;
+  for (const ir::Operator& op : graph.operators) remarks[op.output] = "costs nothing: its reader picks the rows itself";
   for (const highway::Milestone& milestone : highway::generate(graph).milestones) {
     remarks[milestone.tensor] = describe_calls(milestone.steps.end - milestone.steps.begin);
   }

@@ -121,6 +121,14 @@ HWY_INLINE Place broadcast_place(Place at, const hwy::Divisor& repeat, const hwy
   return {row, at.column, row * columns + at.column};
 }
 
+// The place in a gather's input from which it would have picked the one at `at`.
+HWY_INLINE Place picked_place(Place at, const int32_t* indices, const hwy::Divisor& count, int64_t length,
+                              int64_t columns) {
+  const auto pick = static_cast<uint32_t>(at.row);
+  const int64_t row = count.Divide(pick) * length + scalar::i64::clamp(indices[count.Remainder(pick)], 0, length - 1);
+  return {row, at.column, row * columns + at.column};
+}
+
 template <typename T>
 HWY_INLINE auto look_up(const T* table, int32_t last, Vector index) {
   index = clamp(index, splat(0), splat(last));

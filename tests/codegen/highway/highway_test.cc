@@ -136,6 +136,16 @@ TEST_CASE("every chain is exact in stripes") {
   CHECK(difference_in_parts(test, test.graph, {.threads = 3}) == "");
 }
 
+TEST_CASE("every case of picked rows is exact without its gather, unless that is another of the model's operators") {
+  for (Case test : picked_row_cases(seed())) {
+    CHECK_MESSAGE(!uses(test, "gather<"), test.name);
+    for (ir::Operator& op : test.graph.operators) op.sources = {test.graph[op.output].name};
+    CHECK_MESSAGE(uses(test, "gather<"), test.name);
+  }
+  const Case test = merge(picked_row_cases(seed()));
+  CHECK(difference_in_parts(test, test.graph, {.threads = 3}) == "");
+}
+
 std::map<std::pair<ir::TensorId, int64_t>, Bytes> list_sightings(runtime::Runner& runner, const Case& test) {
   std::map<std::pair<ir::TensorId, int64_t>, Bytes> sightings;
   Batch outputs = make_outputs(test.graph.ports(test.graph.outputs), test.inputs);

@@ -284,6 +284,32 @@ void ordered_sum(CaseMaker& make) {
   emit_core(make, ir::Reduction{input}, {count, 1, 1}, ElementType::F32);
 }
 
+// A map scales each gathered row, and in odd cases makes three of it. Between the two comes an operator that would take
+// the memory of the gather's operands, if those were freed. Indices are often out of range.
+void picked_rows(CaseMaker& make) {
+  constexpr int64_t kRuns[] = {8, 17, 40, 64, 129, 300};
+  const ElementType type = make.index % 3 == 0 ? ElementType::I8 : ElementType::I32;
+  const auto halve = [&](const TensorType& result) {
+    ir::Operator op = {.shape = result.shape};
+    apply_constant(op, Opcode::ShiftRight, read(make, op, make.input({ElementType::I8, op.shape})), 1);
+    return make.emit(std::move(op), result.element);
+  };
+  const int64_t run = kRuns[make.index];
+  const ir::Gather core = {make.whole(halve({type, {3, 50, run}})), make.whole(halve({ElementType::I32, {23}}))};
+  ir::Operator gather = {.core = core, .shape = {3, 23, run}};
+  gather.expression.core();
+  const ir::TensorId picked = make.emit(std::move(gather), type);
+  const std::vector<std::string> sources = make.graph.operators.back().sources;
+  const ir::TensorId between = halve({type, {3, 50, run}});
+
+  ir::Operator op = {.shape = {3, 23, make.index % 2 == 0 ? 1 : 3, run}, .sides = {{picked, {3, 23, 1, run}}}};
+  const ir::NodeId rows = op.expression.side(0);
+  op.expression.apply(Opcode::Multiply, rows, read(make, op, make.input({type, {1, 23, op.shape[2], 1}})));
+  emit(make, std::move(op), ElementType::I32);
+  make.graph.operators.back().sources = sources;
+  emit_core(make, ir::Reduction{make.whole(between)}, {3, 1, run}, ElementType::I32);
+}
+
 // A quantized addition, as TFLite's.
 void addition(CaseMaker& make) {
   Random& random = make.random;
@@ -358,6 +384,7 @@ std::vector<Case> run_cases(uint64_t seed) { return make_cases({"runs", 9, runs}
 std::vector<Case> port_cases(uint64_t seed) { return make_cases({"ports", 5, port}, seed); }
 std::vector<Case> extreme_cases(uint64_t seed) { return make_cases({"extremes", 4, extreme}, seed); }
 std::vector<Case> ordered_sum_cases(uint64_t seed) { return make_cases({"ordered_sums", 6, ordered_sum}, seed); }
+std::vector<Case> picked_row_cases(uint64_t seed) { return make_cases({"picked_rows", 6, picked_rows}, seed); }
 std::vector<Case> table_cases(uint64_t seed) { return make_cases({"byte_tables", 24, byte_table}, seed); }
 std::vector<Case> addition_cases(uint64_t seed) { return make_cases({"additions", 12, addition}, seed); }
 Case longest_sum_case() { return make_cases({"longest_sum", 1, longest_sum}, 1).front(); }

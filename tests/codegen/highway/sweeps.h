@@ -38,6 +38,9 @@ std::vector<Case> extreme_cases(uint64_t seed);
 // Sums of runs of floats, whose order shows in the last bits.
 std::vector<Case> ordered_sum_cases(uint64_t seed);
 
+// Gathers whose rows a map can read where they were picked from.
+std::vector<Case> picked_row_cases(uint64_t seed);
+
 // Tables of bytes, which are looked up in registers.
 std::vector<Case> table_cases(uint64_t seed);
 
