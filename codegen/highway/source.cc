@@ -15,8 +15,11 @@ EmbeddedFiles kernel_files();  // These are compiled once for each target.
 
 namespace {
 
+// Whatever the pragma says, -ffinite-math-only has Clang assume that no call takes or gives a NaN or an infinity.
 constexpr std::string_view kExactFloats = R"(// Floats are exact to the last bit, whatever the command line allows.
-#ifdef __clang__
+#if defined(__clang__) && __FINITE_MATH_ONLY__
+#error "under -ffast-math or -ffinite-math-only, Clang changes the model's results; add -fno-finite-math-only"
+#elif defined(__clang__)
 #pragma float_control(precise, on)
 #elif defined(__GNUC__) && __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math")

@@ -196,8 +196,9 @@ void reduce_runs(const Task& task) {
     if constexpr (hwy::IsFloat<Number>() && hwy::IsSame<Reducer, Sum>()) {
       sum_runs_in_order(input, runs, plan.length, results);
     } else {
-      for (int64_t run = 0; run < runs; ++run)
+      for (int64_t run = 0; run < runs; ++run) {
         results[run] = reduce_run<Reducer, Number>(input + run * plan.length, plan);
+      }
     }
     with_tile<1, 1, decltype(load(results))>([&](auto& tile) NPU_INLINE_LAMBDA {
       tile(0) = load(results);

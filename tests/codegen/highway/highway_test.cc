@@ -6,6 +6,7 @@
 #include <deque>
 #include <limits>
 #include <map>
+#include <optional>
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Program.h>
@@ -232,6 +233,13 @@ class ScopedFlags {
   std::string saved_ = "-march=native";
 };
 
+bool compiles_with_clang() {
+  const runtime::SharedObject code(runtime::compile_for_host(R"(
+extern "C" [[gnu::visibility("default")]] bool is_clang() { return __builtin_strstr(__VERSION__, "Clang"); }
+)"));
+  return code.function<bool()>("is_clang")();
+}
+
 bool keeps_denormals() {
   const volatile float least = std::numeric_limits<float>::denorm_min();
   return scalar::f32::to_bits(least + least) != 0;
@@ -246,12 +254,17 @@ const std::vector<void (*)()> kFloatSettings = {
 #endif
 };
 
-TEST_CASE("exported source needs nothing else, keeps names as text, and is exact under any flags") {
+TEST_CASE("exported source needs nothing else, keeps names as text, and is exact under -ffast-math or refuses") {
   const Case test = merge(std::vector{merge(sweep("hostile_names")), merge(sweep("states")), merge(sweep("floats")),
-                                      merge(sweep("f32_opcodes"))});
+                                      merge(sweep("f32_opcodes")), merge(sweep("conversions"))});
   const ir::Graph graph = optimize(test.graph);
   const highway::Exported exported = highway::export_model(graph, "my model");
   const ScopedFlags flags("-ffast-math -ffp-contract=fast -DHWY_COMPILE_ONLY_STATIC");
+  std::optional<ScopedFlags> cure;
+  if (compiles_with_clang()) {
+    CHECK_CONTAINS(testing::error_of([&] { runtime::compile_for_host(exported.source); }), "add -fno-finite-math-only");
+    cure.emplace("-fno-finite-math-only");
+  }
   const runtime::SharedObject code(runtime::compile_for_host(exported.source + R"(
 alignas(MY_MODEL_ALIGNMENT) static char arena[MY_MODEL_ARENA_BYTES], state[MY_MODEL_STATE_BYTES];
 #pragma GCC visibility push(default)
