@@ -5,6 +5,11 @@ check_cases() { build/tests/codegen/highway/test-highway --test-case='every c*,e
 for seed in {1..3}; do check_cases --rand-seed="$seed"; done
 CXX=clang++-19 check_cases
 
+# Under the loosest flags that each compiler is allowed.
+for compiler in 'g++ -ffast-math' 'clang++-19 -ffast-math -fno-finite-math-only'; do
+  CXX=$compiler check_cases --test-case-exclude='exported*'
+done
+
 # Each is a feature in /proc/cpuinfo, and the oldest CPU whose Highway target needs it.
 for target in sse2:x86-64 ssse3:core2 aes:'westmere -maes' avx2:'haswell -maes' avx512bw:skylake-avx512; do
   if grep -qw "${target%:*}" /proc/cpuinfo; then
