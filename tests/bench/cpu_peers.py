@@ -40,10 +40,13 @@ def start_litert(model: Path, inputs: list[Any], threads: int, **options: Any) -
     try:
         interpreter = Interpreter(model_path=str(model), num_threads=threads, **options)
         interpreter.allocate_tensors()
-        for port, values in zip(interpreter.get_input_details(), inputs, strict=True):
-            interpreter.set_tensor(port["index"], values)
-        interpreter.invoke()
     except (ValueError, RuntimeError):
+        return None
+    for port, values in zip(interpreter.get_input_details(), inputs, strict=True):
+        interpreter.set_tensor(port["index"], values)
+    try:
+        interpreter.invoke()  # Some models are refused only when they run.
+    except RuntimeError:
         return None
     return Peer(interpreter.invoke, interpreter.reset_all_variables)
 
